@@ -1,0 +1,1 @@
+"""From a biomarker study to a validated classifier, named biomarkers and a report."""

@@ -1,0 +1,1 @@
+"""From accessions to verified files."""

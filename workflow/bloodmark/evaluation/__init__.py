@@ -1,0 +1,1 @@
+"""Splits, the fold loop, metrics, the audit and biomarkers."""

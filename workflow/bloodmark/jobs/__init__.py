@@ -1,0 +1,1 @@
+"""What each rule runs: files in, files out."""

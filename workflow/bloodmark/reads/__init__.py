@@ -1,0 +1,1 @@
+"""Layout detection, trimming, collapsing and k-mers."""

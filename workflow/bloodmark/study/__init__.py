@@ -1,0 +1,1 @@
+"""The config, the sample sheet and the questions asked of them."""

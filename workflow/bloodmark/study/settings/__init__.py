@@ -1,0 +1,1 @@
+"""Every config key, declared once."""

@@ -1,0 +1,1 @@
+"""Table readers, and the preprocessing of each kind of data."""
