@@ -9,6 +9,8 @@ from bloodmark.paths import ROOT, file_name
 
 # (position, folder) of each part of the report. Rule files add theirs.
 SECTIONS = []
+# The saved Dataset of all the sheet's samples, from reads or from a table.
+MATRIX = "features/matrix"
 
 
 wildcard_constraints:
@@ -55,3 +57,6 @@ def model_of(wildcards):
 
 def sample_of(wildcards):
     return study.samples[wildcards.sample]
+
+
+include: "resources.smk"
