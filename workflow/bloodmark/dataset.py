@@ -22,7 +22,9 @@ class Dataset:
     """Measurements as they were read. Nothing in here was learnt across samples."""
 
     kind: str  # reads, counts, microarray, analytes or genotypes
-    values: Any  # rows x features: a SciPy CSR array for reads, else dense with NaN (genotypes: "") if missing
+    values: (
+        Any  # rows x features: a SciPy CSR array for reads, else dense with NaN (genotypes: "") if missing
+    )
     features: np.ndarray  # names; bytes for reads, which can have millions
     samples: np.ndarray  # each row's sample id, repeated where rows are fragments of a sample
     detection: np.ndarray | None = None  # detection p-values, shaped like `values`
@@ -37,10 +39,12 @@ class Dataset:
         return len(self.samples)
 
     def column(self, name: str) -> np.ndarray:
-        """A column of the sheet; all "" where there is none."""
-        if self.sheet is None or name not in self.sheet:
-            return np.full(len(self), "")
-        return self.sheet[name].to_numpy(dtype=str)
+        """A column of the sheet, in any letter case; all "" where there is none."""
+        if self.sheet is not None:
+            for header in self.sheet:
+                if header.casefold() == name.casefold():
+                    return np.array(self.sheet[header].tolist(), dtype=str)
+        return np.full(len(self), "")
 
     def take(self, rows: Sequence[int] | np.ndarray) -> Dataset:
         """The rows at these positions."""

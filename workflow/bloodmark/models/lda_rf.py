@@ -1,0 +1,81 @@
+"""The fragmentation paper's Model 0: KmerFIDF, linear discriminants, a random forest."""
+
+import warnings
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bloodmark.models.gram import row_space
+from bloodmark.models.kmerfidf import KmerFIDF
+from bloodmark.models.registry import Context
+from bloodmark.models.splitting import grouped_folds
+
+
+class LdaForest(ClassifierMixin, BaseEstimator):
+    """A forest on shrinkage-LDA scores.
+
+    With more features than samples the discriminants separate any training set perfectly, so the forest
+    learns from scores of inner held-out folds, which look like those of new samples.
+    """
+
+    def __init__(
+        self, counts: bool = False, shrinkage: float = 0.5, n_estimators: int = 100, random_state: int = 0
+    ):
+        self.counts = counts
+        self.shrinkage = shrinkage
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+
+    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        self.scaling_ = make_pipeline(*[KmerFIDF()] * self.counts, StandardScaler())
+        X = self.scaling_.fit_transform(X)
+        space = row_space(X)
+        whole = self._discriminants(space.coordinates, y)
+        self.coef_, self.intercept_ = space.feature_weights(whole.coef_, X), whole.intercept_
+        scores = space.coordinates @ whole.coef_.T + whole.intercept_
+        for train, test in grouped_folds(y, groups, 5, self.random_state):
+            # LDA needs some spread within classes.
+            if len(train) > len(self.classes_):
+                inner = self._discriminants(space.coordinates[train], y[train])
+                scores[test] = space.coordinates[test] @ inner.coef_.T + inner.intercept_
+        # On one or two noisy scores, small leaves would only trace the noise.
+        leaf = max(1, np.unique(y, return_counts=True)[1].min() // 3)
+        self.forest_ = RandomForestClassifier(
+            self.n_estimators, min_samples_leaf=leaf, class_weight="balanced", random_state=self.random_state
+        ).fit(scores, y)
+        return self
+
+    def _discriminants(self, X: np.ndarray, y: np.ndarray) -> LinearDiscriminantAnalysis:
+        priors = np.full(len(self.classes_), 1 / len(self.classes_))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Only one sample available")
+            return LinearDiscriminantAnalysis(solver="lsqr", shrinkage=self.shrinkage, priors=priors).fit(
+                X, y
+            )
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        X = self.scaling_.transform(validate_data(self, X, reset=False))
+        return self.forest_.predict_proba(X @ self.coef_.T + self.intercept_)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        return np.linalg.norm(self.coef_, axis=0)
+
+
+def build(context: Context) -> LdaForest:
+    return LdaForest(counts=context.takes == "counts", random_state=context.seed)

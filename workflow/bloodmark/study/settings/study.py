@@ -1,0 +1,90 @@
+"""The top level of the config."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from bloodmark.study.settings.analysis import Analysis, ValidationSettings
+from bloodmark.study.settings.annotation import AnnotationSettings
+from bloodmark.study.settings.archive import ArchiveSettings
+from bloodmark.study.settings.audit import AuditSettings
+from bloodmark.study.settings.base import InputFile, OneOrMore, Settings
+from bloodmark.study.settings.columns import Columns
+from bloodmark.study.settings.fragments import FigureSettings
+from bloodmark.study.settings.genotypes import GenotypeSettings
+from bloodmark.study.settings.models import ModelSettings
+from bloodmark.study.settings.reads import ReadSettings
+from bloodmark.study.settings.tables import PreprocessSettings, TableSettings
+
+TableKind = Literal["counts", "microarray", "analytes", "genotypes"]
+
+
+class StudyConfig(Settings):
+    extends: Path | None = None
+    """Another config, whose keys this one adds to or overrides."""
+    title: str = "Biomarker study"
+    """The report's heading."""
+    samples: InputFile | None = None
+    """The sample sheet: TSV, CSV or xlsx."""
+    columns: Columns = Field(default_factory=Columns)
+    """The sheet's own names for the reserved columns."""
+    table: Annotated[list[InputFile], OneOrMore] = []
+    """The table of measurements, or several to merge. Leave it out for reads."""
+    kind: TableKind | None = None
+    """What the table holds."""
+    simulate: str | None = None
+    """Use this simulated cohort in place of `samples` and `table`."""
+    out: Path = Path("results")
+    """The output folder; by default `results` in the current folder."""
+    seed: int = Field(1, ge=0, lt=2**31)
+    """Fixes every split and model."""
+    models: Annotated[list[ModelSettings], OneOrMore] = Field(["auto"], min_length=1, validate_default=True)
+    """The models to validate. The first gives the headline."""
+    validation: ValidationSettings = Field(default_factory=ValidationSettings)
+    """How models are validated."""
+    analyses: dict[str, Analysis] = {}
+    """Named questions. With none there is one, `main`."""
+    reads: ReadSettings = Field(default_factory=ReadSettings)
+    """Trimming and k-mers."""
+    archive: ArchiveSettings = Field(default_factory=ArchiveSettings)
+    """Downloads."""
+    tables: TableSettings = Field(default_factory=TableSettings)
+    """Reading numeric tables."""
+    genotypes: GenotypeSettings = Field(default_factory=GenotypeSettings)
+    """Reading HLA and KIR types."""
+    preprocess: PreprocessSettings = Field(default_factory=PreprocessSettings)
+    """Preprocessing, fitted in each training fold."""
+    audit: AuditSettings = Field(default_factory=AuditSettings)
+    """The checks on each score."""
+    annotation: AnnotationSettings = Field(default_factory=AnnotationSettings)
+    """Names for biomarkers."""
+    figures: list[FigureSettings] = []
+    """Figures that compare analyses."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def fill_analyses(cls, given: Any) -> Any:
+        """Each analysis takes the study's models and validation, unless it has its own."""
+        analyses = given.get("analyses") or {"main": {}}
+        shared = given.get("validation", {})
+        if not isinstance(analyses, dict) or not isinstance(shared, dict):
+            return given
+
+        def filled(name: str, own: Any) -> Any:
+            if not isinstance(own, dict) or not isinstance(own.get("validation", {}), dict):
+                return own
+            models = own.get("models") or given.get("models", ["auto"])
+            return own | {"name": name, "models": models, "validation": shared | own.get("validation", {})}
+
+        return given | {
+            "analyses": {str(name): filled(str(name), own or {}) for name, own in analyses.items()}
+        }
+
+    @model_validator(mode="after")
+    def has_data(self) -> Self:
+        if self.simulate is None and self.samples is None:
+            raise ValueError("no sample sheet is named. Set `samples`, or pass --samples.")
+        if self.simulate is None and bool(self.table) != bool(self.kind):
+            raise ValueError("`table` and `kind` (counts, microarray, analytes or genotypes) go together.")
+        return self

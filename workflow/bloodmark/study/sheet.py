@@ -1,0 +1,185 @@
+"""The sample sheet. Every value is text."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bloodmark.errors import InputError, listed, suggest
+from bloodmark.paths import file_name
+from bloodmark.study.grid import read_grid
+from bloodmark.study.settings.columns import Columns
+
+MOST_ROWS = 100_000
+LONGEST_FILE_NAME = 200
+MISSING = {"", "na", "n/a", "nan", "#n/a"}
+# The last names are those of NCBI's Run Selector and of ENA's file reports.
+HEADERS = {
+    "sample": ("sample", "sample_id", "sample id", "biosample", "sample_accession", "run", "run_accession"),
+    "run": ("run", "run_accession"),
+    "subject": (
+        "subject",
+        "subject_id",
+        "subject id",
+        "patient",
+        "patient_id",
+        "patient id",
+        "donor",
+        "donor_id",
+    ),
+}
+RUN = re.compile(r"[SED]RR\d+")
+
+Row = tuple[int, dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: str
+    reads: tuple[Path, ...]
+    runs: tuple[str, ...]
+    kit: str
+    fields: dict[str, str]  # reserved columns under their own names; values that differ by lane are joined
+    line: int
+
+
+@dataclass(frozen=True)
+class Sheet:
+    path: Path
+    samples: list[Sample]
+    columns: dict[str, str]  # from each case-folded header to its key in `fields`
+
+    def column(self, name: str) -> str:
+        if name.casefold() not in self.columns:
+            raise InputError(f"{self.path} has no column {name!r}. {suggest(name, self.columns.values())}")
+        return self.columns[name.casefold()]
+
+
+def read_sheet(path: Path, columns: Columns) -> Sheet:
+    return parse_sheet(read_grid(path), path, columns)
+
+
+def parse_sheet(grid: list[tuple[int, list[str]]], path: Path, columns: Columns) -> Sheet:
+    if len(grid) > MOST_ROWS:
+        raise InputError(f"{path} has {len(grid):,} rows; the limit is {MOST_ROWS:,}.")
+    start = find_header(grid, path, columns)
+    header = grid[start][1]
+    places = place_columns(header, path, columns)
+    rows = [
+        (line, named_cells(cells, header, places, f"{path}, row {line}")) for line, cells in grid[start + 1 :]
+    ]
+    if not rows:
+        raise InputError(f"{path} lists no samples.")
+    for key in {"label", "subject", "batch"} & places.keys():
+        for (_, row), value in zip(rows, one_spelling(row[key] for _, row in rows), strict=True):
+            row[key] = value
+    lanes: dict[str, list[Row]] = {}
+    for line, row in rows:
+        lanes.setdefault(row["sample"], []).append((line, row))
+    names = {header[place].casefold(): key for key, place in places.items()} | {
+        k.casefold(): k for k in places
+    }
+    return Sheet(path, [make_sample(rows, path) for rows in lanes.values()], names)
+
+
+def one_spelling(values: Iterable[str]) -> list[str]:
+    """The values, with those that differ only in letter case spelt as the first was."""
+    first: dict[str, str] = {}
+    return [first.setdefault(value.casefold(), value) for value in values]
+
+
+def find_header(grid: list[tuple[int, list[str]]], path: Path, columns: Columns) -> int:
+    wanted = {columns.sample.casefold()} if columns.sample else set(HEADERS["sample"])
+    for index, (_, cells) in enumerate(grid[:50]):
+        if wanted & {cell.casefold() for cell in cells}:
+            return index
+    widest = max((cells for _, cells in grid[:50]), key=len, default=[])
+    raise InputError(
+        f"{path} has no column {columns.sample or 'sample'!r}; its columns seem to be {listed(widest) or 'none'}. "
+        "Rename the column of sample ids, or name it in `columns.sample`."
+    )
+
+
+def place_columns(header: list[str], path: Path, columns: Columns) -> dict[str, int]:
+    """The position of each reserved column, by its role, and of each covariate, by its header."""
+    folded = [name.casefold() for name in header]
+    if twice := [name for name in folded if name and folded.count(name) > 1]:
+        raise InputError(f"{path} has two columns called {twice[0]!r}. Rename or remove one.")
+    places = {}
+    for role, chosen in columns:
+        if chosen and chosen.casefold() not in folded:
+            raise InputError(f"columns.{role}: {path} has no column {chosen!r}. {suggest(chosen, header)}")
+        names = (chosen.casefold(),) if chosen else HEADERS.get(role, (role,))
+        if name := next((name for name in names if name in folded), None):
+            places[role] = folded.index(name)
+    taken = set(places.values())
+    for place, name in enumerate(header):
+        if name and place not in taken:
+            places[f"sheet_{name}" if name.casefold() in places else name] = place
+    return places
+
+
+def named_cells(cells: list[str], header: list[str], places: dict[str, int], where: str) -> dict[str, str]:
+    if any(cells[len(header) :]):
+        raise InputError(
+            f"{where} has more cells than the header. Put quotes around values that hold the separator."
+        )
+    row = {key: cells[place] if place < len(cells) else "" for key, place in places.items()}
+    if not row["sample"]:
+        raise InputError(f"{where} has no sample id.")
+    if len(file_name(row["sample"])) > LONGEST_FILE_NAME:
+        raise InputError(f"{where}: the sample id is too long to name a file. Shorten it.")
+    ids = ("sample", "subject")
+    row = {key: "" if key not in ids and value.casefold() in MISSING else value for key, value in row.items()}
+    if "split" in row:
+        row["split"] = row["split"].casefold()
+        if row["split"] not in ("train", "test", ""):
+            raise InputError(f"{where}: split is {row['split']!r}, but must be 'train' or 'test'.")
+    return row
+
+
+def make_sample(rows: list[Row], path: Path) -> Sample:
+    first_line, first = rows[0]
+    values: dict[str, dict[str, None]] = {key: {} for key in first}
+    for line, row in rows:
+        for key, value in row.items():
+            if value:
+                values[key][value] = None
+            if key in ("label", "subject", "split", "kit") and len(values[key]) > 1:
+                one, other = values[key]
+                raise InputError(
+                    f"{path}, row {line}: sample {first['sample']!r} has the {key} {one!r} and also {other!r}. "
+                    f"Rows of one sample must share a {key}."
+                )
+    fields = {key: ";".join(distinct) for key, distinct in values.items()}
+    reads = tuple(path.parent / Path(row["reads"]).expanduser() for _, row in rows if row.get("reads"))
+    runs = tuple(row["run"].upper() for _, row in rows if row.get("run") and not row.get("reads"))
+    return Sample(first["sample"], reads, runs, fields.get("kit", ""), fields, first_line)
+
+
+def check_sources(sheet: Sheet) -> None:
+    """Every sample has reads, and no file or run is counted twice."""
+    owners: dict[object, str] = {}
+    for sample in sheet.samples:
+        where = f"{sheet.path}, row {sample.line}: sample {sample.id!r}"
+        if not sample.reads and not sample.runs:
+            raise InputError(
+                f"{where} has neither a `reads` file nor a `run` accession. "
+                "For a table of measurements, give --table and --kind."
+            )
+        if wrong := [run for run in sample.runs if not RUN.fullmatch(run)]:
+            raise InputError(f"{where}: {wrong[0]!r} is not a run accession such as SRR1234567.")
+        sources: list[tuple[object, object]] = [(run, run) for run in sample.runs]
+        for file in sample.reads:
+            if not file.is_file():
+                raise InputError(f"{where}: there is no file {file}. Paths are relative to the sheet.")
+            status = file.stat()
+            if status.st_size == 0:
+                raise InputError(f"{where}: {file} is empty.")
+            sources.append(((status.st_dev, status.st_ino), file))
+        for identity, source in sources:
+            if identity in owners:
+                raise InputError(
+                    f"{where}: {source} is already listed, for sample {owners[identity]!r}. List it once."
+                )
+            owners[identity] = sample.id
