@@ -1,0 +1,116 @@
+"""Finds rows that are near copies of each other, without looking at labels.
+
+Independent samples have neighbours at gradually growing distances. Copies show as a gap: a few rows very
+near, and then nothing until the distance at which this cohort's samples usually lie.
+"""
+
+from __future__ import annotations
+
+from itertools import combinations
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from bloodmark.dataset import Dataset
+from bloodmark.evaluation.neighbours import Neighbours, counting_neighbours, nearest
+from bloodmark.evaluation.profiles import analyte_profiles, array_profiles, common_counts, count_profiles
+
+MOST_COPIES = 32
+FEWEST_ROWS = 6
+# A gap is the distance to a copy as a fraction of that to the next row. The more other evidence, the less
+# gap is needed: none, differences no larger than counting noise, or such gaps all over the cohort.
+GAP_ALONE, GAP_WITHIN_NOISE, GAP_IF_WIDESPREAD = 1 / 3, 0.5, 0.7
+# Gaps are all over the cohort when this share of its rows, in this many sets, has one.
+WIDESPREAD, FEWEST_SETS = 0.4, 5
+# How often chance may leave a gap: for each row if gaps are widespread, else for the whole cohort.
+CHANCE = 0.01
+# Runs of one library differ by a chi-square of 1 per degree of freedom; lanes add a little.
+MOST_DISPERSION = 1.5
+
+
+def find_replicates(data: Dataset) -> list[tuple[int, int]]:
+    """Pairs of rows, lower first, that are near copies. Genotypes have none: unrelated people share them."""
+    if data.kind == "genotypes" or len(data) < FEWEST_ROWS:
+        return []
+    # A set that holds more of the cohort than this is a class or a batch.
+    most = min(MOST_COPIES, max(2, len(data) // 5))
+    sets = []
+    if data.kind in ("reads", "counts"):
+        counts = common_counts(data)
+        sets = within_counting_noise(counts, most)
+        profiles = count_profiles(counts)
+    else:
+        profiles = array_profiles(data) if data.kind == "microarray" else analyte_profiles(data)
+    batches = data.column("batch")
+    sets += [rows for rows in beyond_chance(profiles, most) if not fills_batch(rows, batches)]
+    return sorted({pair for rows in sets for pair in combinations(rows.tolist(), 2)})
+
+
+def within_counting_noise(counts: np.ndarray, most: int) -> list[np.ndarray]:
+    """Sets that differ as runs of one library do, at depths that would have shown a real difference."""
+    neighbours, dispersion = counting_neighbours(counts, most)
+    return find_sets(neighbours, dispersion <= MOST_DISPERSION, most, GAP_IF_WIDESPREAD, GAP_WITHIN_NOISE)
+
+
+def beyond_chance(profiles: np.ndarray, most: int) -> list[np.ndarray]:
+    """Sets whose gap is too wide for chance, where the size of the noise between copies is unknown."""
+    neighbours = nearest(profiles, 3 * most)
+    judged = np.isfinite(neighbours.distances)
+    # Many small sets are copies, and a few large ones are kinds of sample.
+    most = max(2, min(most, set_numbers(neighbours, judged, most, GAP_IF_WIDESPREAD).max() + 1))
+    numbers = set_numbers(neighbours, judged, most, GAP_IF_WIDESPREAD)
+    first, second = nearest_other_sets(neighbours, numbers)
+    measured = np.isfinite(second)
+    if not measured.any():
+        return []
+    # In d dimensions the nearest neighbour is within r times the next one's distance with probability r ** d.
+    # That gives d from the median ratio, and then the gap that chance would not leave.
+    per_dimension = np.median(np.log2(second[measured] / first[measured]))
+    if_widespread = min(GAP_IF_WIDESPREAD, CHANCE**per_dimension)
+    alone = min(GAP_ALONE, (CHANCE / (numbers.max() + 1)) ** per_dimension)
+    # Two outliers of one sort are far from the rest, but no nearer each other than samples usually are.
+    near = neighbours.distances < GAP_IF_WIDESPREAD * np.median(first[measured])
+    return find_sets(neighbours, near, most, if_widespread, alone)
+
+
+def find_sets(
+    neighbours: Neighbours, allowed: np.ndarray, most: int, if_widespread: float, otherwise: float
+) -> list[np.ndarray]:
+    def sets_at(gap: float) -> list[np.ndarray]:
+        numbers = set_numbers(neighbours, allowed, most, gap)
+        sizes = np.bincount(numbers)
+        return [np.flatnonzero(numbers == number) for number in np.flatnonzero((sizes > 1) & (sizes <= most))]
+
+    sets = sets_at(if_widespread)
+    judged = np.isfinite(neighbours.distances[:, 0]).sum()
+    return (
+        sets
+        if len(sets) >= FEWEST_SETS and sum(map(len, sets)) >= WIDESPREAD * judged
+        else sets_at(otherwise)
+    )
+
+
+def set_numbers(neighbours: Neighbours, allowed: np.ndarray, most: int, gap: float) -> np.ndarray:
+    """Each row's set, after joining it to the allowed neighbours that come before its widest gap."""
+    inner, outer = neighbours.distances[:, : most - 1], neighbours.distances[:, 1:most]
+    open_to = np.isfinite(outer) & np.logical_and.accumulate(allowed[:, : most - 1], axis=1)
+    ratios = np.divide(inner, outer, out=np.ones_like(inner), where=open_to)
+    joined = (np.arange(most - 1) <= ratios.argmin(axis=1)[:, None]) & (ratios.min(axis=1) < gap)[:, None]
+    rows, ranks = np.nonzero(joined)
+    links = coo_array((np.ones(len(rows)), (rows, neighbours.rows[rows, ranks])), shape=(len(inner),) * 2)
+    return connected_components(links, directed=False)[1]
+
+
+def nearest_other_sets(neighbours: Neighbours, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's distance to the nearest set but its own, and to the next set after that."""
+    sets = numbers[neighbours.rows]
+    outside = np.where(sets == numbers[:, None], np.inf, neighbours.distances)
+    first = np.take_along_axis(sets, outside.argmin(axis=1)[:, None], axis=1)
+    return outside.min(axis=1), np.where(sets == first, np.inf, outside).min(axis=1)
+
+
+def fills_batch(rows: np.ndarray, batches: np.ndarray) -> bool:
+    """Whether a batch effect explains the set."""
+    batch = batches == batches[rows[0]]
+    return len(rows) > 2 and batch[rows].all() and 2 * len(rows) >= batch.sum() and batches[rows[0]] != ""
