@@ -1,4 +1,4 @@
-"""Rows of text from a file that a user saved: TSV, CSV with any usual separator, or xlsx; compressed or not."""
+"""Rows of text from a file as a user saved it: TSV, CSV with any usual separator or xlsx, maybe compressed."""
 
 import csv
 import io

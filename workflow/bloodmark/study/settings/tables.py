@@ -35,7 +35,8 @@ class PreprocessSettings(Settings):
     min_samples: int = Field(2, ge=1)
     """Reads and counts: keep features seen in at least this many training samples."""
     max_missing: float = Field(1.0, ge=0, le=1)
-    """Drop features missing in more than this share of training samples. Others get the training median."""
+    """Drop features missing in more than this share of training samples. Other gaps get the training
+    median (analytes) or mean."""
     background: bool = False
     """Microarrays: subtract each array's background, the median of its undetected probes (or its 5th
     percentile, without detection p-values). For raw intensities only."""
