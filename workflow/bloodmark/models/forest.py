@@ -1,0 +1,124 @@
+"""Random forests and extra trees over scikit-learn's trees, with a choice of how each tree's rows are drawn.
+
+scikit-learn's own forests cannot draw by class, and imbalanced-learn's copies the matrix for every tree.
+"""
+
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import BaseEstimator
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import check_random_state
+
+from bloodmark.models.base import MatrixClassifier, require_choice, require_range, shares
+from bloodmark.models.registry import Context
+
+SAMPLINGS = ("bootstrap", "stratified", "balanced", "all")
+PATHS_AT_ONCE = 1_000_000
+
+
+class Forest(MatrixClassifier, BaseEstimator):
+    """The mean of many trees' probabilities.
+
+    `sampling` draws each tree's rows with replacement: `bootstrap` from all rows, `stratified` from each
+    class as many as it has, `balanced` from each class as many as the smallest has. `all` draws nothing.
+    """
+
+    size_parameter = "n_estimators"
+
+    def __init__(
+        self,
+        n_estimators: int = 500,
+        max_features: int | float | str | None = "sqrt",
+        sampling: str = "bootstrap",
+        splitter: str = "best",
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_leaf: int = 1,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.sampling = sampling
+        self.splitter = splitter
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        require_range("n_estimators", self.n_estimators, 1, whole=True)
+        require_choice("sampling", self.sampling, SAMPLINGS)
+        # A split reads whole columns.
+        X, codes = self._training_data(X, y, dtype=np.float32, order="F")
+        random = check_random_state(self.random_state)
+        shared = ("max_features", "splitter", "criterion", "max_depth", "min_samples_leaf")
+        tree = DecisionTreeClassifier(random_state=random, **{name: getattr(self, name) for name in shared})
+        members = [np.flatnonzero(codes == code) for code in range(len(self.classes_))]
+        grown = []
+        for index in range(self.n_estimators):
+            counts = np.bincount(draw_rows(members, self.sampling, random), minlength=len(X))
+            with config_context(skip_parameter_validation=index > 0):
+                grown.append(tree.fit(X, codes, sample_weight=counts, check_input=False).tree_)
+        self._store(grown)
+        return self
+
+    def _store(self, trees: list[Any]) -> None:
+        """Keep all nodes in a few arrays, which predict, save and load far faster than a list of trees."""
+        self.bounds_ = np.cumsum([0] + [tree.node_count for tree in trees])
+        self.feature_ = np.concatenate([tree.feature for tree in trees])
+        self.threshold_ = np.concatenate([tree.threshold for tree in trees])
+        self.value_ = np.concatenate([tree.value[:, 0] for tree in trees])
+        children = np.concatenate([np.c_[tree.children_left, tree.children_right] for tree in trees])
+        self.children_ = children + np.repeat(self.bounds_[:-1], np.diff(self.bounds_))[:, None]
+        self.impurity_ = np.concatenate([tree.impurity * tree.weighted_n_node_samples for tree in trees])
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        X = self._new_data(X, dtype=np.float32)
+        step = max(1, PATHS_AT_ONCE // (len(self.bounds_) - 1))
+        blocks = [X[start : start + step] for start in range(0, len(X), step)]
+        return np.concatenate([self.value_[self._leaves(block)].mean(axis=1) for block in blocks])
+
+    def _leaves(self, X: np.ndarray) -> np.ndarray:
+        roots = self.bounds_[:-1]
+        nodes = np.tile(roots, len(X))
+        moving = np.arange(len(nodes))
+        while len(moving := moving[self.feature_[nodes[moving]] >= 0]):
+            at = nodes[moving]
+            right = X[moving // len(roots), self.feature_[at]] > self.threshold_[at]
+            nodes[moving] = self.children_[at, right.astype(int)]
+        return nodes.reshape(len(X), len(roots))
+
+    def truncated(self, size: int) -> Self:
+        """The forest that fitting with `n_estimators=size` would have given."""
+        smaller = copy(self)
+        smaller.n_estimators, smaller.bounds_ = size, self.bounds_[: size + 1]
+        return smaller
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each feature's share of the decrease in impurity."""
+        splits = np.flatnonzero(self.feature_[: self.bounds_[-1]] >= 0)
+        decrease = self.impurity_[splits] - self.impurity_[self.children_[splits]].sum(axis=1)
+        return shares(np.bincount(self.feature_[splits], decrease.clip(0), self.n_features_in_))
+
+
+def draw_rows(members: list[np.ndarray], sampling: str, random: np.random.RandomState) -> np.ndarray:
+    """One tree's rows, given the rows of each class."""
+    total = sum(map(len, members))
+    if sampling == "all":
+        return np.arange(total)
+    if sampling == "bootstrap":
+        return random.randint(total, size=total)
+    most = min(map(len, members)) if sampling == "balanced" else total
+    return np.concatenate([rows[random.randint(len(rows), size=min(len(rows), most))] for rows in members])
+
+
+def build_random_forest(context: Context) -> Forest:
+    return Forest(random_state=context.seed)
+
+
+def build_extra_trees(context: Context) -> Forest:
+    return Forest(splitter="random", sampling="all", random_state=context.seed)
