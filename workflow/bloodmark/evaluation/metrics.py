@@ -120,3 +120,15 @@ def per_subject(predictions: pd.DataFrame, classes: Sequence[str]) -> pd.DataFra
     columns = probability_columns(classes)
     pooled = predictions.groupby(["repeat", "group", "subject", "label"], as_index=False)[columns].mean()
     return pooled.assign(predicted=np.asarray(classes)[pooled[columns].to_numpy().argmax(axis=1)])
+
+
+def score_models(
+    predictions: pd.DataFrame, classes: Sequence[str], positive: str | None, seed: int
+) -> pd.DataFrame:
+    """`score_with_intervals` for each model of a table that has a `model` column."""
+    columns = ["model", "metric", "value", "ci_low", "ci_high"]
+    scores = [
+        score_with_intervals(rows, classes, positive, seed).assign(model=model)
+        for model, rows in predictions.groupby("model", sort=False)
+    ]
+    return pd.concat(scores, ignore_index=True)[columns] if scores else pd.DataFrame(columns=columns)

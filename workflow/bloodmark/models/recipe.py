@@ -83,11 +83,25 @@ class Recipe(BaseModel, frozen=True):
             steps.append(("oversample", oversampler(model.oversample, self.seed)))
         return Pipeline([*steps, ("classify", estimator.set_params(**model.params | params))])
 
-    def fit_classifier(self, matrix: Any, data: Dataset, **params: Any) -> Pipeline:
+    def check(self) -> None:
+        """Refuse parameters that the estimator does not know, or whose values it declares invalid."""
+        for params in [{}, *({name: value} for name, values in self.model.grid.items() for value in values)]:
+            estimator = self.classifier(**params)[-1]
+            if hasattr(estimator, "_parameter_constraints"):
+                try:
+                    estimator._validate_params()
+                except ValueError as error:
+                    raise InputError(f"The model {self.model.name!r}: {error}") from None
+
+    def fit_classifier(self, matrix: Any, data: Dataset, preparation: Any, **params: Any) -> Pipeline:
+        """Fit on the `matrix` that a fitted `preparation` made of `data`."""
         pipeline = self.classifier(**params)
-        grouped = has_fit_parameter(pipeline[-1], "groups")
-        groups = {"classify__groups": data.column("group")} if grouped else {}
-        return pipeline.fit(matrix, data.column("label"), **groups)
+        extras = {}
+        if has_fit_parameter(pipeline[-1], "groups"):
+            extras["classify__groups"] = data.column("group")
+        if self.takes == "genotypes":
+            extras["classify__feature_names"] = preparation.get_feature_names_out()
+        return pipeline.fit(matrix, data.column("label"), **extras)
 
     def fit(self, data: Dataset) -> FittedModel:
         """Everything that learns from data happens here, on `data` alone."""
@@ -99,7 +113,7 @@ class Recipe(BaseModel, frozen=True):
             params, threshold = tuned.params, tuned.threshold
             chosen = {"params": params, "threshold": threshold, "inner_scores": tuned.scores}
         prepare = self.preparation()
-        classifier = self.fit_classifier(prepare.fit_transform(data), data, **params)
+        classifier = self.fit_classifier(prepare.fit_transform(data), data, prepare, **params)
         return FittedModel(self, prepare, classifier, threshold, chosen)
 
 

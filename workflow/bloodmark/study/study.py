@@ -107,6 +107,8 @@ def load_sheet(config: StudyConfig) -> tuple[Sheet, str]:
 def check_models(analysis: Analysis, sheet: Sheet, kind: str) -> None:
     if analysis.merge_by and kind in ("reads", "genotypes"):
         raise InputError(f"Analysis {analysis.name!r}: `merge_by` averages numeric tables, not {kind}.")
+    if analysis.fragments.needs_order and kind != "reads":
+        raise InputError(f"Analysis {analysis.name!r}: `fragments` cuts reads, but this study holds {kind}.")
     for model in analysis.models:
         if MODELS[model.model].input_for(kind) is None:
             needs = MODELS[model.model].takes[0]

@@ -11,7 +11,7 @@ from bloodmark.study.settings.archive import ArchiveSettings
 from bloodmark.study.settings.audit import AuditSettings
 from bloodmark.study.settings.base import InputFile, OneOrMore, Settings
 from bloodmark.study.settings.columns import Columns
-from bloodmark.study.settings.fragments import FigureSettings
+from bloodmark.study.settings.figures import FigureSettings
 from bloodmark.study.settings.genotypes import GenotypeSettings
 from bloodmark.study.settings.models import ModelSettings
 from bloodmark.study.settings.reads import ReadSettings
@@ -59,6 +59,8 @@ class StudyConfig(Settings):
     """The checks on each score."""
     annotation: AnnotationSettings = Field(default_factory=AnnotationSettings)
     """Names for biomarkers."""
+    leaky: list[ValidationSettings] = []
+    """Protocols that ignore subjects, scored only as labelled comparisons beside the honest one."""
     figures: list[FigureSettings] = []
     """Figures that compare analyses."""
 

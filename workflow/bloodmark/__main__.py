@@ -1,0 +1,3 @@
+from bloodmark.cli import main
+
+main()

@@ -1,0 +1,62 @@
+"""Starts the Snakefile on a config."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+from bloodmark.errors import InputError
+from bloodmark.paths import ROOT
+from bloodmark.study.config import validated
+from bloodmark.study.settings.study import StudyConfig
+from bloodmark.study.study import load_study
+
+PROFILES = ROOT / "workflow/profiles"
+
+
+def snakemake_arguments(
+    config: dict[str, Any], target: str, cores: int | None, extra: Sequence[str]
+) -> list[str]:
+    """Check the study and save its config. `config` holds absolute paths."""
+    study = load_study(validated(StudyConfig, config))
+    if study.unanswerable and target == "all":
+        raise InputError(study.unanswerable)
+    text = json.dumps(config, indent=2, ensure_ascii=False)
+    # Named by content, so that a second command cannot change the config under a running one.
+    saved = study.config.out / "logs" / f"config-{hashlib.sha256(text.encode()).hexdigest()[:12]}.yaml"
+    saved.parent.mkdir(parents=True, exist_ok=True)
+    saved.write_text(text, encoding="utf-8")
+    # A shipped profile can be given by its name alone.
+    extra = [
+        str(PROFILES / word)
+        if before == "--profile" and not Path(word).exists() and (PROFILES / word).is_dir()
+        else word
+        for before, word in zip(["", *extra], extra, strict=False)
+    ]
+    return [
+        target,
+        *("--snakefile", str(ROOT / "Snakefile"), "--configfile", str(saved)),
+        *("--workflow-profile", str(PROFILES / "default")),
+        *(("--cores", str(cores or "all")) if cores or "--profile" not in extra else ()),
+        *extra,
+    ]
+
+
+def run_workflow(
+    config: dict[str, Any], target: str, cores: int | None = None, extra: Sequence[str] = ()
+) -> bool:
+    """Whether it succeeded. Snakemake runs in this process, which saves importing everything twice."""
+    from snakemake.cli import main
+
+    arguments = snakemake_arguments(config, target, cores, extra)
+    with chdir(os.curdir):
+        try:
+            main(arguments)
+        except SystemExit as stop:
+            if isinstance(stop.code, str):
+                raise
+            return not stop.code
+    return True
