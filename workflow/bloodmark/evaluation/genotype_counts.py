@@ -1,0 +1,113 @@
+"""What a cohort's genotypes show by counting alone: who carries what, and who cannot be told apart."""
+
+import numpy as np
+import pandas as pd
+
+from bloodmark.dataset import Dataset
+from bloodmark.errors import InputError, suggest
+from bloodmark.evaluation.tree_rules import risk
+from bloodmark.models.genotype_encodings import ENCODINGS, NO_LEVEL, GenotypeEncoder
+from bloodmark.tables.allele_doses import UNTYPED_SUFFIX, AlleleDoses, columns_by_locus
+from bloodmark.tables.alleles import covers, locus_of, parse_allele
+from bloodmark.tables.genotype_columns import gene_name
+
+
+def one_row_a_person(data: Dataset) -> Dataset:
+    people = pd.DataFrame({name: data.column(name) for name in ("subject", "label")})
+    return data.take(np.flatnonzero(~people.duplicated()))
+
+
+def class_counts(
+    chosen: np.ndarray, typed: np.ndarray, labels: np.ndarray, positive: str | None
+) -> dict[str, float]:
+    """How many of each class are chosen, of how many typed, and R where there is a positive class."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    counts, totals = (np.bincount(codes[mask], minlength=len(classes)) for mask in (chosen, typed))
+    row: dict[str, float] = {}
+    for name, count, total in zip(classes, counts, totals, strict=True):
+        row |= {f"n_{name}": count, f"typed_{name}": total}
+    if positive is not None:
+        row["R"] = risk(counts, totals, classes.tolist().index(positive)) if totals.all() else np.nan
+    return row
+
+
+def carrier_table(data: Dataset, positive: str | None) -> pd.DataFrame:
+    """Each allele and KIR gene with its carriers, the largest R of either sign first."""
+    preparation = AlleleDoses().fit(data)
+    doses, labels = preparation.transform(data), data.column("label")
+    rows = []
+    for locus, index in preparation.columns_.items():
+        typed = doses[:, index[""]] < (2 if locus in preparation.depths_ else 1)
+        rows += [
+            {"allele": preparation.names_[column]}
+            | class_counts(doses[:, column] > 0, typed, labels, positive)
+            for allele, column in index.items()
+            if allele
+        ]
+    table = pd.DataFrame(rows)
+    return table.sort_values("R", key=abs, ascending=False, kind="stable") if positive is not None else table
+
+
+def carries(data: Dataset, alleles: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Who has all these alleles and KIR genes, on either chromosome, and who is typed at all their loci."""
+    loci = columns_by_locus(data.features)
+    carrier, typed = np.ones(len(data), dtype=bool), np.ones(len(data), dtype=bool)
+    for text in alleles:
+        locus = gene_name(locus_of(text))
+        if locus not in loci:
+            raise InputError(
+                f"Config key genotypes.haplotypes: no locus holds {text!r}. {suggest(locus, loci)}"
+            )
+        values = data.values[:, loci[locus]]
+        try:
+            wanted = parse_allele(text, locus) if values.shape[1] == 2 else "1"
+        except ValueError as error:
+            raise InputError(f"Config key genotypes.haplotypes: {text!r} {error}.") from None
+        matching = [value for value in np.unique(values).tolist() if value and covers(wanted, value)]
+        if not matching:
+            raise InputError(
+                f"Config key genotypes.haplotypes: nobody carries {text!r}. "
+                "Check its name, and that it is no finer than `genotypes.resolution`."
+            )
+        carrier &= np.isin(values, matching).any(axis=1)
+        typed &= (values != "").any(axis=1)
+    return carrier, typed
+
+
+def encoding_sizes(data: Dataset) -> pd.DataFrame:
+    """The features that each encoding makes of these people, KIR genes included, and their distinct values."""
+    preparation = AlleleDoses().fit(data)
+    doses = preparation.transform(data)
+    encoder = GenotypeEncoder(ENCODINGS, doses, preparation.names_.tolist())
+    rows = []
+    for number, (encoding, encoded) in enumerate(encoder.transform(doses).items(), start=1):
+        levels = encoder.levels[encoding]
+        used = np.setdiff1d(encoded, [NO_LEVEL, *levels.starts])
+        variables = np.searchsorted(levels.starts, used, side="right") - 1
+        categorical = levels.categorical[variables]
+        rows.append(
+            (number, encoding, len(set(variables[categorical])), categorical.sum(), (~categorical).sum())
+        )
+    return pd.DataFrame(
+        rows, columns=["number", "encoding", "categorical_features", "categories", "binary_features"]
+    )
+
+
+def shared_genotypes(data: Dataset) -> pd.DataFrame:
+    """Genotypes that people of different classes share, with each class's count."""
+    preparation = AlleleDoses().fit(data)
+    doses, labels = preparation.transform(data), data.column("label")
+    distinct, genotype = np.unique(doses, axis=0, return_inverse=True)
+    counts = pd.crosstab(genotype, labels)
+    counts = counts[(counts > 0).sum(axis=1) > 1].add_prefix("n_").rename_axis(columns=None)
+    names = np.char.replace(preparation.names_, UNTYPED_SUFFIX, "*?")
+    described = [" ".join(np.repeat(names, distinct[row].astype(int))) for row in counts.index]
+    return counts.assign(genotype=described)[["genotype", *counts.columns]].reset_index(drop=True)
+
+
+def forced_errors(shared: pd.DataFrame, sizes: dict[str, int]) -> tuple[int, dict[str, int]]:
+    """The fewest errors that any model must make; and each class's errors at the best balanced accuracy."""
+    counts = shared[[f"n_{name}" for name in sizes]].to_numpy(dtype=int)
+    called = np.eye(len(sizes), dtype=bool)[(counts / list(sizes.values())).argmax(axis=1)]
+    missed = np.where(called, 0, counts).sum(axis=0)
+    return int(counts.sum() - counts.max(axis=1).sum()), dict(zip(sizes, missed.tolist(), strict=True))

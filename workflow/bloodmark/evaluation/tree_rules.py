@@ -1,0 +1,62 @@
+"""A fitted tree as rules that can be read, and checked against the cohort."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from bloodmark.models.genotype_classifier import GenotypeClassifier
+from bloodmark.models.recipe import FittedModel
+from bloodmark.models.tree import Branch, LevelTree, NumericTree
+
+
+def trees_of(model: FittedModel) -> dict[str, Branch]:
+    """A model's trees by encoding, which is "" for a tree on numbers. Other models have none."""
+    estimator = model.estimator
+    if isinstance(estimator, NumericTree):
+        names = model.preparation.get_feature_names_out()
+        if model.recipe.model.select:
+            names = names[model.classifier["select"].get_support()]
+        return {"": estimator.branch(names.astype(str))}
+    voters = estimator.voters_ if isinstance(estimator, GenotypeClassifier) else {}
+    return {
+        encoding: voter.branch(estimator.encoder_.levels[encoding])
+        for encoding, voter in voters.items()
+        if isinstance(voter, LevelTree)
+    }
+
+
+def risk(counts: np.ndarray, totals: np.ndarray, of: int) -> float:
+    """R: the percentage of one class who meet a condition, less the percentage of everyone else who do."""
+    return float(100 * (counts[of] / totals[of] - (counts.sum() - counts[of]) / (totals.sum() - totals[of])))
+
+
+def leaves(branch: Branch, conditions: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Branch]]:
+    if not branch.children:
+        yield conditions, branch
+    for child in branch.children:
+        yield from leaves(child, (*conditions, child.condition))
+
+
+def rule_table(root: Branch, model: FittedModel) -> pd.DataFrame:
+    """A row for each leaf, from left to right. R is of the positive class, or else of the class called."""
+    rows = []
+    for conditions, leaf in leaves(root):
+        called = str(model.decide(leaf.probabilities[None])[0])
+        of = model.recipe.positive or called
+        rows.append(
+            {"rule": " and ".join(conditions) or "always", "call": called}
+            | {f"n_{name}": int(count) for name, count in zip(model.classes, leaf.counts, strict=True)}
+            | {"R_of": of, "R": risk(leaf.counts, root.counts, model.classes.index(of))}
+        )
+    return pd.DataFrame(rows)
+
+
+def rule_text(rules: pd.DataFrame, classes: list[str]) -> str:
+    """One rule a line, the highest risk first."""
+    totals = {name: rules[f"n_{name}"].sum() for name in classes}
+    lines = []
+    for rule in rules.sort_values("R", ascending=False, kind="stable").to_dict("records"):
+        counts = ", ".join(f"{rule['n_' + name]}/{total} {name}" for name, total in totals.items())
+        lines.append(f"If {rule['rule']}, then {rule['call']} ({counts}; R = {rule['R']:+.1f}%)")
+    return "\n".join(lines)

@@ -1,0 +1,42 @@
+"""The majority of five trees, or five naive Bayes models: one for each encoding of the alleles."""
+
+import numpy as np
+
+from bloodmark.errors import InputError
+from bloodmark.models.genotype_classifier import GenotypeClassifier, Voter
+from bloodmark.models.genotype_encodings import ENCODINGS, Levels
+from bloodmark.models.naive_bayes import count_levels
+from bloodmark.models.priors import Priors
+from bloodmark.models.registry import Context
+from bloodmark.models.tree import TreeSettings, grow_tree
+
+
+class EncodingVote(TreeSettings, GenotypeClassifier):
+    def __init__(
+        self,
+        voter: str = "tree",
+        max_leaf_nodes: int = 8,
+        min_samples_leaf: int = 5,
+        criterion: str = "gini",
+        max_features: float = 1.0,
+        alpha: float = 1.0,
+        priors: Priors = "balanced",
+        random_state: int = 0,
+    ):
+        super().__init__(max_leaf_nodes, min_samples_leaf, criterion, max_features, priors, random_state)
+        self.voter = voter
+        self.alpha = alpha
+
+    def encodings(self) -> list[str]:
+        return list(ENCODINGS)
+
+    def fit_voter(self, levels: Levels, rows: np.ndarray, classes: np.ndarray, priors: np.ndarray) -> Voter:
+        if self.voter == "tree":
+            return grow_tree(self, levels, rows, classes, priors)
+        if self.voter == "naive_bayes":
+            return count_levels(self.alpha, levels, rows, classes, priors)
+        raise InputError(f"tree_vote has no voter {self.voter!r}. Give `tree` or `naive_bayes`.")
+
+
+def build(context: Context) -> EncodingVote:
+    return EncodingVote(random_state=context.seed)

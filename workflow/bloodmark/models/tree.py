@@ -1,0 +1,176 @@
+"""One small decision tree: with categorical splits on genotypes, and scikit-learn's on numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bloodmark.errors import InputError
+from bloodmark.models.genotype_classifier import GenotypeClassifier
+from bloodmark.models.genotype_encodings import Levels
+from bloodmark.models.priors import Priors, class_priors
+from bloodmark.models.registry import Context
+
+
+@dataclass
+class Branch:
+    """A node as a reader sees it: the condition that leads to it, and its training samples by class."""
+
+    condition: str
+    counts: np.ndarray
+    probabilities: np.ndarray
+    children: list["Branch"]
+
+
+def posterior(counts: np.ndarray, priors: np.ndarray) -> np.ndarray:
+    """Each node's class shares under the priors. One more sample a class keeps small leaves from certainty."""
+    mass = (counts * counts[0].sum() / counts[0] + len(priors)) * priors
+    return mass / mass.sum(axis=1, keepdims=True)
+
+
+@dataclass
+class LevelTree:
+    """A fitted tree, in the arrays of level_tree.grow."""
+
+    children: np.ndarray
+    variables: np.ndarray
+    members: np.ndarray
+    counts: np.ndarray
+    importance: np.ndarray
+    priors: np.ndarray
+
+    def probabilities(self, rows: np.ndarray) -> np.ndarray:
+        nodes = np.zeros(len(rows), dtype=int)
+        while (inner := self.children[nodes]).any():
+            nodes = np.where(inner > 0, inner + ~self.members[nodes[:, None], rows].any(axis=1), nodes)
+        return posterior(self.counts, self.priors)[nodes]
+
+    def branch(self, levels: Levels, node: int = 0, condition: str = "") -> Branch:
+        children = []
+        if first := self.children[node]:
+            answers = self._answers(levels, node)
+            children = [self.branch(levels, first + side, answer) for side, answer in enumerate(answers)]
+        return Branch(condition, self.counts[node], posterior(self.counts, self.priors)[node], children)
+
+    def _answers(self, levels: Levels, node: int) -> tuple[str, str]:
+        index = self.variables[node]
+        variable = levels.variables[index]
+        names = [levels.names[level] for level in np.flatnonzero(self.members[node]) if levels.names[level]]
+        if levels.categorical[index] and len(names) > 1:
+            return f"{variable} is one of {', '.join(names)}", f"{variable} is none of {', '.join(names)}"
+        if names[0] == variable or (names[0].startswith(f"{variable}*") and "+" not in names[0]):
+            return f"{names[0]} present", f"{names[0]} absent"
+        return f"{variable} is {names[0]}", f"{variable} is not {names[0]}"
+
+
+class TreeSettings(BaseEstimator):
+    def __init__(
+        self,
+        max_leaf_nodes: int = 8,
+        min_samples_leaf: int = 5,
+        criterion: str = "gini",
+        max_features: float = 1.0,
+        priors: Priors = "balanced",
+        random_state: int = 0,
+    ):
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_leaf = min_samples_leaf
+        self.criterion = criterion
+        self.max_features = max_features
+        self.priors = priors
+        self.random_state = random_state
+
+    def check(self) -> None:
+        whole = int | np.integer
+        for name, valid, wanted in (
+            ("max_leaf_nodes", lambda v: isinstance(v, whole) and v >= 2, "a whole number from 2"),
+            ("min_samples_leaf", lambda v: isinstance(v, whole) and v >= 1, "a whole number from 1"),
+            ("criterion", lambda v: v in ("gini", "entropy"), "`gini` or `entropy`"),
+            ("max_features", lambda v: isinstance(v, int | float) and 0 < v <= 1, "a share above 0, up to 1"),
+        ):
+            if not valid(getattr(self, name)):
+                raise InputError(f"A tree's {name} cannot be {getattr(self, name)!r}. Give {wanted}.")
+
+
+class GenotypeTree(TreeSettings, GenotypeClassifier):
+    def __init__(
+        self,
+        encoding: str = "carrier",
+        max_leaf_nodes: int = 8,
+        min_samples_leaf: int = 5,
+        criterion: str = "gini",
+        max_features: float = 1.0,
+        priors: Priors = "balanced",
+        random_state: int = 0,
+    ):
+        super().__init__(max_leaf_nodes, min_samples_leaf, criterion, max_features, priors, random_state)
+        self.encoding = encoding
+
+    def encodings(self) -> list[str]:
+        return [self.encoding]
+
+    def fit_voter(
+        self, levels: Levels, rows: np.ndarray, classes: np.ndarray, priors: np.ndarray
+    ) -> LevelTree:
+        return grow_tree(self, levels, rows, classes, priors)
+
+
+def grow_tree(
+    settings: TreeSettings, levels: Levels, rows: np.ndarray, classes: np.ndarray, priors: np.ndarray
+) -> LevelTree:
+    from bloodmark.models.level_tree import grow
+
+    settings.check()
+    least = int(settings.min_samples_leaf)
+    rule = (priors * len(classes) / np.bincount(classes), settings.criterion == "entropy", least)
+    leaves = max(1, min(int(settings.max_leaf_nodes), len(rows) // least))
+    tried, seed = float(settings.max_features), settings.random_state
+    return LevelTree(
+        *grow(rows, classes, levels.starts, levels.categorical, rule, leaves, tried, seed), priors
+    )
+
+
+class NumericTree(ClassifierMixin, TreeSettings):
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        X, y = validate_data(self, X, y)
+        check_classification_targets(y)
+        self.check()
+        self.classes_, classes, sizes = np.unique(y, return_inverse=True, return_counts=True)
+        self.priors_ = class_priors(self.priors, self.classes_, sizes)
+        self.tree_ = DecisionTreeClassifier(
+            criterion=self.criterion,
+            max_leaf_nodes=self.max_leaf_nodes,
+            min_samples_leaf=self.min_samples_leaf,
+            max_features=float(self.max_features),
+            random_state=self.random_state,
+        ).fit(X, classes, sample_weight=(self.priors_ / sizes)[classes] * len(y))
+        self.counts_ = self.tree_.decision_path(X).T @ np.eye(len(sizes), dtype=int)[classes]
+        self.feature_importances_ = np.maximum(self.tree_.feature_importances_, 0)
+        return self
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        return posterior(self.counts_, self.priors_)[self.tree_.apply(validate_data(self, X, reset=False))]
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def branch(self, features: Sequence[str], node: int = 0, condition: str = "") -> Branch:
+        tree, children = self.tree_.tree_, []
+        if tree.children_left[node] > 0:
+            name, cut = features[tree.feature[node]], tree.threshold[node]
+            children = [
+                self.branch(features, tree.children_right[node], f"{name} > {cut:.3g}"),
+                self.branch(features, tree.children_left[node], f"{name} <= {cut:.3g}"),
+            ]
+        return Branch(condition, self.counts_[node], posterior(self.counts_, self.priors_)[node], children)
+
+
+def build(context: Context) -> GenotypeTree | NumericTree:
+    return (GenotypeTree if context.takes == "genotypes" else NumericTree)(random_state=context.seed)
