@@ -1,0 +1,84 @@
+"""Feature selection by a linear SVM's weights, or by the consensus of three rankings."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.feature_selection import SelectorMixin
+from sklearn.svm import LinearSVC
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bloodmark.models.gram import row_space
+
+CONSENSUS_TOP = 40
+ELIMINATED_SHARE = 0.1
+
+
+def linear_svm_weights(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Absolute weights of an L2-penalised linear SVM with C = 1, summed over the classes."""
+    space = row_space(X)
+    svm = LinearSVC(dual=False, tol=1e-6).fit(space.coordinates, y)
+    return np.abs(space.feature_weights(svm.coef_, X)).sum(axis=0)
+
+
+def elimination_ranks(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Recursive elimination by linear SVM weights, a tenth of what remains at a time. 1 is best."""
+    order = np.arange(X.shape[1])
+    remaining = len(order)
+    while remaining > 1:
+        alive = order[:remaining]
+        order[:remaining] = alive[np.argsort(-linear_svm_weights(X[:, alive], y), kind="stable")]
+        remaining -= max(1, int(remaining * ELIMINATED_SHARE))
+    return np.argsort(order) + 1
+
+
+def consensus_ranks(X: np.ndarray, y: np.ndarray, seed: int | None) -> dict[str, np.ndarray]:
+    """Each feature's rank by three methods, and by their consensus.
+
+    The consensus is the order in which features enter the overlap of the three lists as these grow.
+    """
+    trees = ExtraTreesClassifier(500, random_state=seed).fit(X, y)
+    ranks = {
+        "linear_svm": rankdata(-linear_svm_weights(X, y), method="max"),
+        "rfe": elimination_ranks(X, y),
+        "extra_trees": rankdata(-trees.feature_importances_, method="max"),
+    }
+    stacked = np.array(list(ranks.values()))
+    return {"consensus": np.argsort(np.lexsort((stacked.sum(axis=0), stacked.max(axis=0)))) + 1, **ranks}
+
+
+class RankSelector(SelectorMixin, BaseEstimator):
+    """Keeps the `top` features. Without `top`: those of at least the mean weight, or a consensus of 40."""
+
+    def __init__(self, method: str = "linear_svm", top: int | None = None, random_state: int | None = None):
+        self.method = method
+        self.top = top
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        if self.method == "consensus":
+            self.support_ = consensus_ranks(X, y, self.random_state)["consensus"] <= (
+                self.top or CONSENSUS_TOP
+            )
+        else:
+            weights = linear_svm_weights(X, y)
+            top = self.top or max(1, (weights >= weights.mean()).sum())
+            self.support_ = rankdata(-weights, method="ordinal") <= top
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def selector(method: str, top: int | None, seed: int) -> RankSelector:
+    return RankSelector(method, top, seed)
