@@ -19,7 +19,7 @@ def model_environment(wildcards):
 
 
 def chunks_of(wildcards):
-    return study.chunks(analysis_of(wildcards))
+    return study.chunks(analysis_of(wildcards), model_of(wildcards))
 
 
 def for_each_model(pattern):
@@ -33,6 +33,7 @@ def for_each_model(pattern):
 rule design:
     input:
         matrix=matrix_of,
+        whole=MATRIX,
         sheet=study.sheet_path,
     output:
         design=directory("work/design/{analysis}"),
@@ -107,6 +108,7 @@ rule final_model:
             *MODEL_CODE,
             recipe=recipe_of,
             reading=study.config.model_dump(mode="json", include={"reads", "tables", "genotypes"}),
+            labelling=lambda wildcards: analysis_of(wildcards).model_dump(include={"label", "threshold", "classes"}),
             simulated=study.simulated,
         ),
     shell:

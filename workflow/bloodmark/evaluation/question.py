@@ -10,6 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from bloodmark.dataset import Dataset
+from bloodmark.errors import InputError, listed
 from bloodmark.evaluation.splits import Fold, make_folds
 from bloodmark.study.cohort import Rows, positive_class, too_small
 from bloodmark.study.settings.analysis import Analysis
@@ -66,14 +67,23 @@ def join_groups(data: Dataset, replicates: list[tuple[str, str]]) -> np.ndarray:
     return names[np.unique(component, return_index=True)[1]][component[subject]]
 
 
-def pose(matrix: Dataset, rows: Rows, analysis: Analysis, seed: int) -> Question:
+def near_copies(data: Dataset) -> list[tuple[str, str]]:
     from bloodmark.evaluation.replicates import find_replicates
 
-    data = merge_rows(labelled_rows(matrix, rows))
     ids = data.samples.tolist()
-    pairs = [(ids[one], ids[other]) for one, other in find_replicates(data)]
-    replicates = sorted({pair for pair in pairs if pair[0] != pair[1]})
-    question = divide(data, positive_class(rows, analysis), replicates)
+    return sorted((ids[one], ids[other]) for one, other in find_replicates(data))
+
+
+def pose(
+    matrix: Dataset, rows: Rows, analysis: Analysis, seed: int, whole: Dataset | None = None
+) -> Question:
+    """`whole` holds the whole samples, where `matrix` holds fragments of them."""
+    samples = labelled_rows(matrix if whole is None else whole, rows)
+    if samples.kind == "reads" and len(empty := samples.samples[samples.totals == 0]):
+        raise InputError(
+            f"No reads of {listed(empty)} are left after trimming. See qc.tsv, or take them off the sheet."
+        )
+    question = divide(labelled_rows(matrix, rows), positive_class(rows, analysis), near_copies(samples))
     training = question.data
     if too_small(
         set(zip(training.column("label").tolist(), training.column("group"), strict=True)), analysis
@@ -85,8 +95,8 @@ def pose(matrix: Dataset, rows: Rows, analysis: Analysis, seed: int) -> Question
 def divide(data: Dataset, positive: str | None, replicates: list[tuple[str, str]]) -> Question:
     """Set the test split aside, with no copy of it left in training."""
     assert data.sheet is not None
-    groups = join_groups(data, replicates)
-    data = replace(data, sheet=data.sheet.assign(group=groups))
+    data = merge_rows(replace(data, sheet=data.sheet.assign(group=join_groups(data, replicates))))
+    groups = data.column("group")
     tested = data.column("split") == "test"
     trained = ~np.isin(groups, groups[tested])
     return Question(
@@ -118,7 +128,7 @@ def save_design(question: Question, rows: Rows, folder: Path) -> None:
 
 def load_question(matrix: Path, design: Path) -> Question:
     saved = json.loads((design / "design.json").read_text())
-    data = merge_rows(labelled_rows(Dataset.load(matrix), saved["rows"]))
+    data = labelled_rows(Dataset.load(matrix), saved["rows"])
     question = divide(data, saved["positive"], [(one, other) for one, other in saved["replicates"]])
     folds = [
         Fold(repeat, number, np.flatnonzero(side == 1), np.flatnonzero(side == 2))

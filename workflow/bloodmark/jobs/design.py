@@ -11,7 +11,7 @@ from bloodmark.study.sheet import read_sheet
 
 
 def write_design(
-    matrix: Path, sheet: Path, design: Path, analysis: Analysis, columns: Columns, seed: int
+    matrix: Path, whole: Path, sheet: Path, design: Path, analysis: Analysis, columns: Columns, seed: int
 ) -> None:
     rows = analysis_rows(read_sheet(sheet, columns), analysis)
-    save_design(pose(Dataset.load(matrix), rows, analysis, seed), rows, design)
+    save_design(pose(Dataset.load(matrix), rows, analysis, seed, Dataset.load(whole)), rows, design)

@@ -27,6 +27,7 @@ def fit_final(
     tested: Path,
     recipe: Recipe,
     reading: dict[str, Any],
+    labelling: dict[str, Any],
     simulated: bool,
 ) -> None:
     from bloodmark.models.familiarity import describe_training
@@ -35,7 +36,13 @@ def fit_final(
     join_folders(chunks, folds)
     question = load_question(matrix, design)
     fitted = recipe.fit(question.data)
-    about = {"reading": reading, "notes": question.data.notes, "simulated": simulated}
+    about = {
+        "reading": reading,
+        "notes": question.data.notes,
+        "simulated": simulated,
+        "labelling": labelling,
+        "subjects": sorted(set(question.data.column("subject").tolist())),
+    }
     save_model(fitted, describe_training(fitted, question.data), about, model)
     held_out = question.held_out
     (pd.DataFrame() if held_out is None else predict_samples(fitted, held_out, repeat=1)).to_parquet(tested)

@@ -10,7 +10,7 @@ Scores = dict[str, np.ndarray]
 
 
 def ratio(part: np.ndarray, whole: np.ndarray, empty: float = np.nan) -> np.ndarray:
-    return np.divide(part, whole, out=np.full(part.shape, empty), where=whole > 0)
+    return np.divide(part, whole, out=np.full(part.shape, empty, dtype=float), where=whole > 0)
 
 
 def ranking_scores(truth: np.ndarray, probability: np.ndarray, weights: np.ndarray) -> Scores:

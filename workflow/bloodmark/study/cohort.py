@@ -36,9 +36,12 @@ def analysis_rows(sheet: Sheet, analysis: Analysis) -> Rows:
             f"{sheet.path} has no column {analysis.label!r} to predict; it has {listed(sheet.samples[0].fields, 30)}. "
             "Name one with --set columns.label=NAME, or stop at --until features."
         )
-    source = sheet.column(analysis.threshold.column if analysis.threshold else analysis.label)
-    samples = [sample for sample in subset(sheet, analysis) if sample.fields[source]]
-    labels = class_labels(samples, source, sheet, analysis)
+    source = sheet.column(label_column(analysis))
+    known_values(
+        [label for members in analysis.classes.values() for label in members], source, sheet, analysis
+    )
+    samples = subset(sheet, analysis)
+    labels = class_labels(samples, sheet, analysis)
     asked = {sheet.column(name) for name in analysis.subgroups}
     # The label's own column would pass for a covariate that predicts it perfectly.
     left_out = {"reads", "run", "sample", "subject", "batch", "split", source} - asked
@@ -97,18 +100,19 @@ def subset(sheet: Sheet, analysis: Analysis) -> list[Sample]:
     return samples
 
 
-def class_labels(samples: list[Sample], source: str, sheet: Sheet, analysis: Analysis) -> list[str]:
+def label_column(analysis: Analysis) -> str:
+    return analysis.threshold.column if analysis.threshold else analysis.label
+
+
+def class_labels(samples: list[Sample], sheet: Sheet, analysis: Analysis) -> list[str]:
+    """Each sample's class; "" if it has none, or one that the analysis leaves out."""
+    source = sheet.column(label_column(analysis))
     if cut := analysis.threshold:
-        return [cut.above if number(sample, source, sheet) >= cut.at else cut.below for sample in samples]
+        values = [number(sample, source, sheet) for sample in samples]
+        return ["" if math.isnan(value) else cut.above if value >= cut.at else cut.below for value in values]
     labels = one_spelling(sample.fields[source] for sample in samples)
-    if not analysis.classes:
-        return labels
-    merged = {
-        label: name
-        for name, members in analysis.classes.items()
-        for label in known_values(members, source, sheet, analysis)
-    }
-    return [merged.get(label.casefold(), "") for label in labels]
+    merged = {label.casefold(): name for name, members in analysis.classes.items() for label in members}
+    return [merged.get(label.casefold(), "") for label in labels] if merged else labels
 
 
 def merge_key(sample: Sample, sheet: Sheet, analysis: Analysis) -> str:

@@ -13,6 +13,7 @@ from bloodmark.errors import InputError, suggest
 from bloodmark.models.registry import MODELS
 from bloodmark.paths import file_name
 from bloodmark.study.cohort import Rows, analysis_rows, check_cohort, positive_class
+from bloodmark.study.figures import check_figures
 from bloodmark.study.settings.analysis import Analysis
 from bloodmark.study.settings.models import ModelSettings
 from bloodmark.study.settings.study import StudyConfig
@@ -66,7 +67,7 @@ class Study:
             "positive": positive_class(self.cohorts[analysis.name], analysis),
         }
 
-    def chunks(self, analysis: Analysis) -> int:
+    def chunks(self, analysis: Analysis, model: ModelSettings) -> int:
         """How many jobs share each model's folds. Known without the splits, so no checkpoint is needed."""
         rows, validation = self.cohorts[analysis.name], analysis.validation
         subjects = len({row["subject"] for row in rows})
@@ -77,7 +78,9 @@ class Study:
             "holdout": validation.repeats,
             "balanced": validation.repeats,
         }.get(validation.scheme, validation.folds * validation.repeats)
-        return min(folds, validation.jobs or min(MOST_JOBS, math.ceil(folds * len(rows) / WORK_PER_JOB)))
+        # TensorFlow takes several times as long to start.
+        most = 2 if model.model == "lstm" else MOST_JOBS
+        return min(folds, validation.jobs or min(most, math.ceil(folds * len(rows) / WORK_PER_JOB)))
 
 
 def simulator(name: str) -> ModuleType:
@@ -122,6 +125,7 @@ def load_study(config: StudyConfig) -> Study:
     samples = {file_name(sample.id): sample for sample in sheet.samples}
     for analysis in config.analyses.values():
         check_models(analysis, sheet, kind)
+    check_figures(config)
     for column in config.audit.technical:
         sheet.column(column)
     try:

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bloodmark.errors import InputError
+from bloodmark.evaluation.question import load_question, pose, save_design
+from bloodmark.evaluation.splits import make_folds
+from bloodmark.models.splitting import grouped_folds
+from bloodmark.study.settings.analysis import Analysis, ValidationSettings
+from cohorts import cohort
+
+
+@given(
+    scheme=st.sampled_from(["kfold", "holdout", "balanced", "loo", "loso", "lobo"]),
+    subjects=st.integers(9, 25),
+    visits=st.integers(2, 4),
+    paired=st.booleans(),
+    seed=st.integers(0, 1000),
+)
+def test_no_subject_is_on_both_sides(scheme, subjects, visits, paired, seed):
+    sheet = cohort(subjects, visits).sheet
+    sheet["batch"] = [str((row + 1) // 6) for row in range(len(sheet))]  # some subjects span two batches
+    if paired:
+        sheet["label"] = ["ab"[row % visits > 0] for row in range(len(sheet))]
+    folds = make_folds(sheet, ValidationSettings(scheme=scheme, repeats=2, test_per_class=2), seed)
+    assert len(folds) > 1
+    for fold in folds:
+        assert len(fold.test)
+        assert not set(sheet["subject"][fold.train]) & set(sheet["subject"][fold.test])
+        assert set(sheet["label"][fold.train]) == {"a", "b"}
+    if scheme not in ("holdout", "balanced"):
+        tested = np.concatenate([fold.test for fold in folds if fold.repeat == 1])
+        assert sorted(tested) == list(range(len(sheet)))
+
+
+def test_shuffled_folds_stay_stratified():
+    data = cohort(20, visits=3)
+    labels = data.column("label")
+    for seed in range(50):
+        for _, test in grouped_folds(labels, data.column("group"), 5, seed):
+            assert sorted(labels[test]) == ["a"] * 6 + ["b"] * 6
+
+
+def test_folds_drop_to_what_the_smallest_class_allows():
+    labels = np.array(["rare"] * 3 + ["common"] * 20)
+    folds = grouped_folds(labels, None, 5, seed=1)
+    assert [list(labels[test]).count("rare") for _, test in folds] == [1, 1, 1]
+
+
+def test_balanced_test_sets_use_everyone_equally():
+    sheet = cohort(40).sheet
+    folds = make_folds(sheet, ValidationSettings(scheme="balanced", test_per_class=6, repeats=10), seed=1)
+    assert all(sheet["label"][fold.test].value_counts().tolist() == [6, 6] for fold in folds)
+    assert set(np.bincount(np.concatenate([fold.test for fold in folds]))) == {3}
+
+
+def test_a_class_confined_to_one_batch_cannot_be_left_out():
+    sheet = cohort(10).sheet
+    with pytest.raises(InputError, match="no sample of class"):
+        make_folds(sheet.assign(batch=sheet["label"]), ValidationSettings(scheme="lobo"), 1)
+
+
+def rows_of(data, **columns):
+    return data.sheet.drop(columns="group").assign(**columns).to_dict("records")
+
+
+def test_a_copy_of_a_test_sample_is_not_trained_on():
+    data = cohort(40, features=300)
+    data.values[0] = data.values[38]
+    question = pose(data, rows_of(data, split=["train"] * 30 + ["test"] * 10), Analysis(), seed=1)
+    assert question.withheld == ["s0"]
+    assert (len(question.data), len(question.held_out)) == (29, 10)
+
+
+def test_merged_rows_average_what_was_observed_and_survive_saving(tmp_path):
+    data = cohort(10, visits=3)
+    data.values[0, 0] = np.nan
+    rows = rows_of(data, merge_key=["1", "1", "2"] * 10)
+    posed = pose(data, rows, Analysis(), seed=1)
+    data.save(tmp_path / "matrix")
+    save_design(posed, rows, tmp_path / "design")
+    question = load_question(tmp_path / "matrix", tmp_path / "design")
+    assert len(question.data) == 20
+    assert question.data.values[0, :2] == pytest.approx([data.values[1, 0], data.values[:2, 1].mean()])
+    assert [fold.test.tolist() for fold in question.folds] == [fold.test.tolist() for fold in posed.folds]

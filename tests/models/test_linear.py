@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from bloodmark.errors import InputError
+from bloodmark.models.gram import gram
+from bloodmark.models.kmerfidf import KmerFIDF
+from bloodmark.models.lda_rf import LdaForest
+from bloodmark.models.logistic import RidgeLogistic
+from cohorts import cohort, recipe
+
+
+@parametrize_with_checks([RidgeLogistic(), LdaForest(n_estimators=5), KmerFIDF()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("classes", [("a", "b"), ("a", "b", "c")])
+def test_logistic_in_row_space_is_the_ordinary_one(classes):
+    data = cohort(60, features=400, effect=1, classes=classes)
+    train, labels, new = data.values[:40], data.column("label")[:40], data.values[40:]
+    plain = LogisticRegression(class_weight="balanced", tol=1e-8, max_iter=5000).fit(train, labels)
+    assert RidgeLogistic().fit(train, labels).predict_proba(new) == pytest.approx(
+        plain.predict_proba(new), abs=0.01
+    )
+
+
+def test_kmerfidf_equals_smoothed_tf_idf():
+    counts = np.random.default_rng(1).poisson(0.8, (12, 30))
+    expected = TfidfTransformer().fit(counts[:8]).transform(counts[8:]).toarray()
+    assert KmerFIDF().fit(counts[:8]).transform(counts[8:]) == pytest.approx(expected)
+
+
+def test_a_remembered_gram_matrix_follows_its_array():
+    X = np.ones((2, 3))
+    assert gram(X) is gram(X)
+    X[0] = 2
+    assert gram(X).tolist() == [[12, 6], [6, 3]]
+
+
+def test_lda_rf_finds_planted_features_among_three_classes():
+    data = cohort(90, features=200, effect=2.5, classes=("a", "b", "c"), kind="counts")
+    model = recipe("lda_rf", kind="counts", positive=None).fit(data.take(range(60)))
+    assert (model.predict(data.take(range(60, 90))) == data.column("label")[60:]).mean() > 0.7
+    assert set(model.importances().index[:5]) == {"f0", "f1", "f2", "f3", "f4"}
+
+
+def test_an_unknown_parameter_is_named():
+    with pytest.raises(InputError, match="no parameter 'shrinkge'. Did you mean 'shrinkage'"):
+        recipe("lda_rf", params={"shrinkge": 0.1}).check()
