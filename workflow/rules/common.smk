@@ -1,8 +1,6 @@
 """How a rule calls into the package. docs/development.md shows a whole rule."""
 
 import json
-import shlex
-import sys
 
 from bloodmark.jobs.provenance import code_hash, fingerprint
 from bloodmark.paths import ROOT, file_name
@@ -21,9 +19,8 @@ wildcard_constraints:
 
 def job(name):
     """The command that calls `module:function` of bloodmark.jobs with the `files` and `settings` params."""
-    command = shlex.join([sys.executable, str(ROOT / "scripts/job.py"), name])
     # Arguments go by standard input, because a large cohort's would not fit a command line.
-    return "printf '%s\\n' {params.files:q} {params.settings:q} | " + command + " 2> >(tee {log:q} >&2)"
+    return "printf '%s\\n' {params.files:q} {params.settings:q} | {JOB_COMMAND} " + name + " 2> >(tee {log:q} >&2)"
 
 
 def files(wildcards, input, output, threads):

@@ -1,12 +1,47 @@
 """What a rule needs from the machine: its software, memory and time."""
 
+import shlex
+import shutil
+import sys
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
-from bloodmark.paths import ROOT
+from snakemake.settings.types import DeploymentMethod
+
+from bloodmark.paths import PACKAGE, ROOT
+
+USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+
+
+def lone_package():
+    """A folder with only bloodmark in it. The packages installed beside it are built for another Python."""
+    folder = Path(".snakemake/bloodmark", sha256(bytes(PACKAGE)).hexdigest()[:8]).resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        (folder / "bloodmark").symlink_to(PACKAGE)
+    return folder
+
+
+def job_command():
+    """Environments that hold Python name it in BLOODMARK_PYTHON. Those with only tools keep this one."""
+    python, script = shlex.quote(sys.executable), shlex.quote(str(ROOT / "scripts/job.py"))
+    if not USES_CONDA:
+        return f"{python} {script}"
+    return f"PYTHONPATH={shlex.quote(str(lone_package()))} ${{BLOODMARK_PYTHON:-{python}}} {script}"
+
+
+# Rules refer to it by name, so that installing bloodmark elsewhere is no change of their code.
+JOB_COMMAND = job_command()
 
 
 def environment(name="bloodmark"):
     return str(ROOT / f"envs/{name}.yaml")
+
+
+def missing_programs(*names):
+    """Those that are neither on the PATH nor to be supplied by conda."""
+    return [] if USES_CONDA else [name for name in names if shutil.which(name) is None]
 
 
 def memory(base_mb, per_input_mb=0):

@@ -1,0 +1,6 @@
+# Tools only: the job keeps the Python that bloodmark runs on.
+channels:
+- conda-forge
+- bioconda
+dependencies:
+- sra-tools=3.1.1

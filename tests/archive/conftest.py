@@ -1,0 +1,53 @@
+import os
+import shlex
+import shutil
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from archive_server import Archive
+from bloodmark.archive import web
+from helpers import require
+
+SRA_PROGRAMS = ("prefetch", "fasterq-dump", "fastq-dump", "vdb-validate", "vdb-dump")
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The pauses that the client asked for. None is taken, and its clock stands still but for them."""
+    asked = []
+    monkeypatch.setattr(web, "time", SimpleNamespace(sleep=asked.append, monotonic=lambda: sum(asked)))
+    return asked
+
+
+@pytest.fixture
+def archive(waits, monkeypatch):
+    monkeypatch.delenv("NCBI_API_KEY", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Archive() as server:
+        yield server
+
+
+@pytest.fixture
+def sra_tools(tmp_path, monkeypatch):
+    """The real sra-tools, cut off from the network. Returns a function that puts a script in a tool's place."""
+    require(*SRA_PROGRAMS)
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    (folder / "settings.mkfg").write_text('/repository/remote/disabled = "true"\n')
+    monkeypatch.setenv("NCBI_SETTINGS", str(folder / "settings.mkfg"))
+    # Even so they may ask whether they run in a cloud, so they get no network where the system allows that.
+    isolated = shutil.which("unshare") and subprocess.run(["unshare", "-rn", "true"]).returncode == 0
+    real = {
+        name: ("unshare -rn " if isolated else "") + shlex.quote(shutil.which(name)) for name in SRA_PROGRAMS
+    }
+
+    def replace(name, script='real "$@"'):
+        (folder / name).write_text(f'#!/bin/sh\nreal() {{ {real[name]} "$@"; }}\n{script}\n')
+        (folder / name).chmod(0o755)
+
+    for name in SRA_PROGRAMS:
+        replace(name)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    return replace
