@@ -21,7 +21,7 @@ LIMIT = 2.5  # standard deviations; rare features and outliers would otherwise s
 DENSE_PENALTIES = (0.1, 1.0)  # times the total variance of the features
 PANELS = {4: 0.1, 16: 0.1, 64: 0.1, 256: 1.0}  # size: penalty for each row
 FOREST_FEATURES = 128
-TREES_PER_FOLD = 24
+FOREST = {"n_estimators": 24, "sampling": "stratified", "max_samples": 1500, "min_samples_leaf": 2}  # a fold
 FLOATS = [np.float32, np.float64]
 
 
@@ -67,7 +67,7 @@ class AutoClassifier(MatrixClassifier, BaseEstimator):
         self.forest_features_ = [best[:FOREST_FEATURES] for best in ranked]
         self.forests_, forest_scores = [], []
         for (train, test), features, seed in zip(folds, self.forest_features_, seeds, strict=False):
-            forest = Forest(TREES_PER_FOLD, sampling="stratified", min_samples_leaf=2, random_state=seed)
+            forest = Forest(random_state=seed).set_params(**FOREST)
             self.forests_.append(forest.fit(X[np.ix_(train, features)], codes[train]))
             forest_scores.append(forest.predict_proba(X[np.ix_(test, features)]))
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils import check_random_state
 
 from bloodmark.models.base import MatrixClassifier, require_choice, require_range, shares
@@ -24,6 +24,7 @@ class Forest(MatrixClassifier, BaseEstimator):
 
     `sampling` draws each tree's rows with replacement: `bootstrap` from all rows, `stratified` from each
     class as many as it has, `balanced` from each class as many as the smallest has. `all` draws nothing.
+    A draw of more than `max_samples` rows is thinned to that many.
     """
 
     size_parameter = "n_estimators"
@@ -33,8 +34,8 @@ class Forest(MatrixClassifier, BaseEstimator):
         n_estimators: int = 500,
         max_features: int | float | str | None = "sqrt",
         sampling: str = "bootstrap",
+        max_samples: int | None = None,
         splitter: str = "best",
-        criterion: str = "gini",
         max_depth: int | None = None,
         min_samples_leaf: int = 1,
         random_state: int | None = None,
@@ -42,8 +43,8 @@ class Forest(MatrixClassifier, BaseEstimator):
         self.n_estimators = n_estimators
         self.max_features = max_features
         self.sampling = sampling
+        self.max_samples = max_samples
         self.splitter = splitter
-        self.criterion = criterion
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
         self.random_state = random_state
@@ -51,17 +52,27 @@ class Forest(MatrixClassifier, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         require_range("n_estimators", self.n_estimators, 1, whole=True)
         require_choice("sampling", self.sampling, SAMPLINGS)
+        if self.max_samples is not None:
+            require_range("max_samples", self.max_samples, 2, whole=True)
         # A split reads whole columns.
         X, codes = self._training_data(X, y, dtype=np.float32, order="F")
         random = check_random_state(self.random_state)
-        shared = ("max_features", "splitter", "criterion", "max_depth", "min_samples_leaf")
-        tree = DecisionTreeClassifier(random_state=random, **{name: getattr(self, name) for name in shared})
+        shared = ("max_features", "splitter", "max_depth", "min_samples_leaf")
+        # The squared error of class indicators is the Gini impurity, and a regression tree starts in half the
+        # time. Two classes need only the second's indicator.
+        indicators = np.eye(len(self.classes_))[codes, int(len(self.classes_) == 2) :].copy()
+        tree = DecisionTreeRegressor(random_state=random, **{name: getattr(self, name) for name in shared})
         members = [np.flatnonzero(codes == code) for code in range(len(self.classes_))]
         grown = []
         for index in range(self.n_estimators):
-            counts = np.bincount(draw_rows(members, self.sampling, random), minlength=len(X))
+            rows = draw_rows(members, self.sampling, random)
+            if self.max_samples is not None and len(rows) > self.max_samples:
+                rows = rows[
+                    np.linspace(random.random(), len(rows), self.max_samples, endpoint=False).astype(int)
+                ]
+            counts = np.bincount(rows, minlength=len(X))
             with config_context(skip_parameter_validation=index > 0):
-                grown.append(tree.fit(X, codes, sample_weight=counts, check_input=False).tree_)
+                grown.append(tree.fit(X, indicators, sample_weight=counts, check_input=False).tree_)
         self._store(grown)
         return self
 
@@ -70,7 +81,8 @@ class Forest(MatrixClassifier, BaseEstimator):
         self.bounds_ = np.cumsum([0] + [tree.node_count for tree in trees])
         self.feature_ = np.concatenate([tree.feature for tree in trees])
         self.threshold_ = np.concatenate([tree.threshold for tree in trees])
-        self.value_ = np.concatenate([tree.value[:, 0] for tree in trees])
+        value = np.concatenate([tree.value[:, :, 0] for tree in trees])
+        self.value_ = np.c_[1 - value, value] if len(self.classes_) == 2 else value
         children = np.concatenate([np.c_[tree.children_left, tree.children_right] for tree in trees])
         self.children_ = children + np.repeat(self.bounds_[:-1], np.diff(self.bounds_))[:, None]
         self.impurity_ = np.concatenate([tree.impurity * tree.weighted_n_node_samples for tree in trees])
@@ -109,7 +121,7 @@ def draw_rows(members: list[np.ndarray], sampling: str, random: np.random.Random
     """One tree's rows, given the rows of each class."""
     total = sum(map(len, members))
     if sampling == "all":
-        return np.arange(total)
+        return random.permutation(total)
     if sampling == "bootstrap":
         return random.randint(total, size=total)
     most = min(map(len, members)) if sampling == "balanced" else total

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -61,20 +62,20 @@ def predict_grid(recipe: Recipe, data: Dataset, fold: Split, candidates: list[di
     """Candidates x test rows x classes, from one fit of the preprocessing."""
     train, test = map(data.take, fold)
     preparation = recipe.preparation()
-    matrix = preparation.fit_transform(train)
+    fit = partial(recipe.fit_classifier, preparation.fit_transform(train), train, preparation)
     unseen = preparation.transform(test)
-    predicted = dict(predict_candidates(recipe, matrix, train, unseen, candidates))
+    predicted = dict(predict_candidates(recipe, fit, unseen, candidates))
     return np.stack([predicted[index] for index in range(len(candidates))])
 
 
 def predict_candidates(
-    recipe: Recipe, matrix: Any, train: Dataset, unseen: Any, candidates: list[dict[str, Any]]
+    recipe: Recipe, fit: Callable[..., Any], unseen: Any, candidates: list[dict[str, Any]]
 ) -> Iterator[tuple[int, np.ndarray]]:
     """An ensemble that names its `size_parameter` is fitted at the largest size and `truncated`."""
     size = getattr(recipe.classifier()[-1], "size_parameter", None)
     if size not in recipe.model.grid:
         for index, params in enumerate(candidates):
-            yield index, recipe.fit_classifier(matrix, train, **params).predict_proba(unseen)
+            yield index, fit(**params).predict_proba(unseen)
         return
     for value in recipe.model.grid[size]:
         require_range(size, value, 1, whole=True)
@@ -82,7 +83,7 @@ def predict_candidates(
     for first, params in enumerate(largest):
         if largest.index(params) < first:
             continue
-        pipeline = recipe.fit_classifier(matrix, train, **params)
+        pipeline = fit(**params)
         name, ensemble = pipeline.steps[-1]
         for index, candidate in enumerate(candidates):
             if largest[index] == params:
