@@ -1,4 +1,4 @@
-"""Rows of text from a file as a user saved it: TSV, CSV with any usual separator or xlsx, maybe compressed."""
+"""Rows of text from a file as a user saved it: TSV, any usual CSV or xlsx, compressed or not."""
 
 import csv
 import io
@@ -21,6 +21,8 @@ SEPARATORS = "\t;,|"  # in order of preference: a file with semicolons may have 
 DECLARATION = re.compile(r'"?sep=(.)"?[\s;,]*$', re.IGNORECASE)
 QUOTED = re.compile(r'"[^"]*"')
 SAMPLED_LINES = 50
+LONGEST_LINE = 20_000_000
+LARGEST_WORKBOOK = 500_000_000  # bytes of XML, about 15 million cells
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SAVE_AS = "Save it as xlsx, or as CSV or TSV in UTF-8."
 
@@ -51,11 +53,13 @@ def read_records(path: Path, worksheet: str | None = None) -> Iterator[Record]:
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[Any]:
+def open_bytes(path: Path, decompress: bool = True) -> Iterator[Any]:
     """The file's contents, decompressed, as a stream that can `peek`."""
     try:
         with ExitStack() as stack:
-            if path.suffix.lower() == ".zip":
+            if not decompress:
+                yield stack.enter_context(path.open("rb"))
+            elif path.suffix.lower() == ".zip":
                 archive = stack.enter_context(zipfile.ZipFile(path))
                 yield stack.enter_context(archive.open(only_member(archive, path)))
             else:
@@ -70,6 +74,15 @@ def open_bytes(path: Path) -> Iterator[Any]:
         if not isinstance(error, damaged) and not re.search("isal|igzip|zstd", type(error).__module__, re.I):
             raise
         raise InputError(f"{path} is damaged or cut short ({error}). Copy or download it again.") from None
+
+
+def count_lines(path: Path, most: int) -> int:
+    """The number of lines, or more than `most` as soon as there are."""
+    count = 0
+    with open_bytes(path) as stream:
+        while count <= most and (chunk := stream.read(2**22)):
+            count += chunk.count(b"\n")
+    return count
 
 
 def only_member(archive: zipfile.ZipFile, path: Path) -> str:
@@ -91,13 +104,21 @@ def find_separator(lines: Iterable[str]) -> str:
     return max(SEPARATORS, key=agreeing_rows)
 
 
+def bounded_lines(stream: IO[str], path: Path) -> Iterator[str]:
+    while line := stream.readline(LONGEST_LINE):
+        if len(line) == LONGEST_LINE:
+            raise InputError(f"{path} has a line of over {LONGEST_LINE:,} characters, which is the limit.")
+        yield line
+
+
 def text_records(stream: IO[str], path: Path) -> Iterator[Record]:
-    head = list(islice(stream, SAMPLED_LINES))
+    remaining = bounded_lines(stream, path)
+    head = list(islice(remaining, SAMPLED_LINES))
     if any("\0" in line for line in head):
         raise InputError(f"{path} is not UTF-8 text. {SAVE_AS}")
     declared = DECLARATION.match(head[0]) if head else None
     separator = declared[1] if declared and declared[1] in SEPARATORS else find_separator(head)
-    lines = islice(enumerate(chain(head, stream), 1), 1 if declared else 0, None)
+    lines = islice(enumerate(chain(head, remaining), 1), 1 if declared else 0, None)
     for number, line in lines:
         if separator == "," and "\\," in line:
             # The SRA Run Selector writes "\," for a comma in a cell, quoted or not.
@@ -139,6 +160,8 @@ def workbook_records(stream: IO[bytes], path: Path, worksheet: str | None) -> li
 
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
+            if sum(member.file_size for member in zipfile.ZipFile(stream).infolist()) > LARGEST_WORKBOOK:
+                raise InputError(f"{path} is too large for a workbook. Save it as TSV or Parquet.")
             book = load_workbook(stream, read_only=True, data_only=True)
             if worksheet is not None and worksheet not in book.sheetnames:
                 raise InputError(f"{path} has no worksheet {worksheet!r}, only {listed(book.sheetnames)}.")

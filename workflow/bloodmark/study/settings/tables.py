@@ -15,7 +15,7 @@ class TableSettings(Settings):
     worksheet: str | None = None
     """The worksheet of an xlsx file. By default, the first that holds a table."""
     id_column: str | None = None
-    """The column that names the features, when it is not the first, or the one that a known tool uses."""
+    """The column that names the rows, if not the first or a known tool's own: `UID` gives mirtop's isomiRs."""
     ignore: Annotated[list[str], OneOrMore] = []
     """Rows or columns that are not measurements, such as a diagnosis, a date or a spike-in."""
     missing: Annotated[list[str], OneOrMore] = []

@@ -1,0 +1,222 @@
+"""Which way a table lies, found from the sheet's ids, and the cells that belong to the sheet's samples."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from bloodmark.errors import InputError, listed, suggest
+from bloodmark.study.grid import count_lines
+from bloodmark.study.settings.tables import TableSettings
+from bloodmark.tables.blocks import Block, TextBlock, names_in
+from bloodmark.tables.matching import Matcher
+from bloodmark.tables.source import MOST_CELLS, Source, check_size, open_source
+from bloodmark.tables.spellings import SAMPLE_HEADERS
+from bloodmark.tables.tools import TOTALS, Tool, recognise
+
+# A table may repeat these columns of the sheet. As features they would give the answer away.
+SHEET_COLUMNS = frozenset(["label", "subject", "batch", "split", "kit", *SAMPLE_HEADERS])
+ID_COLUMNS_TRIED = 10
+SIZE_CHECKED_AT = 10_000_000  # cells; smaller tables are not worth a second pass
+
+
+@dataclass
+class Part:
+    """The wanted cells of one block."""
+
+    block: Block
+    rows: np.ndarray
+    row_names: list[str]
+
+
+@dataclass
+class Layout:
+    """The columns are known at once; the rows, and all else, once `parts` has been run through."""
+
+    source: Source
+    matcher: Matcher
+    tool: Tool
+    samples_in_rows: bool
+    id_column: int
+    unwanted: frozenset[str]
+    drops_totals: bool
+    columns: np.ndarray = field(init=False)
+    column_names: list[str] = field(init=False)
+    row_names: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)  # names, where samples stand, that are not in the sheet
+    left_out: list[str] = field(default_factory=list)  # names, where features stand, that are not features
+
+    def __post_init__(self) -> None:
+        names = self.source.header if self.samples_in_rows else self.tool.samples
+        wanted = self._is_feature if self.samples_in_rows else self._is_sample
+        columns = [c for c, name in enumerate(names) if c != self.id_column and name and wanted(name)]
+        self.columns, self.column_names = np.array(columns, int), [names[column] for column in columns]
+        if self.samples_in_rows and not columns:
+            raise InputError(f"{self.path} has no named column of measurements beside the sample ids.")
+
+    @property
+    def path(self) -> Path:
+        return self.source.path
+
+    @property
+    def features(self) -> list[str]:
+        return self.column_names if self.samples_in_rows else self.row_names
+
+    @property
+    def sample_names(self) -> list[str]:
+        return self.row_names if self.samples_in_rows else self.column_names
+
+    def parts(self) -> Iterator[Part]:
+        wanted = self._is_sample if self.samples_in_rows else self._is_feature
+        checked = False
+        for block in self.source.blocks:
+            names = names_in(block, self.id_column)
+            if not self.samples_in_rows:
+                self._refuse_nameless(block, names)
+            rows = [row for row, name in enumerate(names) if name and wanted(name)]
+            self.row_names += [names[row] for row in rows]
+            if not checked and len(self.row_names) * len(self.columns) > SIZE_CHECKED_AT:
+                checked = True
+                self._check_size(block)
+            if rows:
+                yield Part(block, np.array(rows), [names[row] for row in rows])
+
+    def positions(self) -> dict[str, int]:
+        return self.matcher.positions(self.sample_names, self.path)
+
+    def messages(self) -> list[str]:
+        name = self.path.name
+        positions = self.positions()
+        used = set(positions.values())
+        others = self.others + [text for i, text in enumerate(self.sample_names) if i not in used]
+        loose = [f"{self.sample_names[i]} as {s}" for s, i in positions.items() if self.sample_names[i] != s]
+        tool = f", in the layout of {self.tool.name}" if self.tool.name and not self.samples_in_rows else ""
+        axis = "rows" if self.samples_in_rows else "columns"
+        found = [f"{name}: {len(positions):,} samples in {axis} and {len(self.features):,} features{tool}."]
+        for names, text in (
+            (others, f"{axis} not in the sheet, and so not used"),
+            (loose, "ids matched by a looser spelling"),
+            (self.left_out, "left out as totals, columns of the sheet or `tables.ignore`"),
+        ):
+            found += [f"{name}: {len(names):,} {text}: {listed(names, 50)}."] if names else []
+        return found
+
+    def _is_sample(self, name: str) -> bool:
+        found = self.matcher.find(name) is not None
+        self.others += [] if found else [name]
+        return found
+
+    def _is_feature(self, name: str) -> bool:
+        lower = name.casefold()
+        unwanted = lower in self.unwanted or (self.drops_totals and TOTALS.fullmatch(lower))
+        self.left_out += [name] if unwanted else []
+        return not unwanted
+
+    def _refuse_nameless(self, block: Block, names: list[str]) -> None:
+        for row in (row for row, name in enumerate(names) if not name):
+            if "".join(block.text(np.array([row]), self.columns).to_pylist()).strip():
+                raise InputError(
+                    f"{self.path}, row {block.lines[row]} has values but no name in column {self.id_column + 1}. "
+                    "Name or remove the row, or choose another column with `tables.id_column`."
+                )
+
+    def _check_size(self, block: Block) -> None:
+        if isinstance(block, TextBlock):  # Parquet states its size
+            width = len(self.columns)
+            rows = count_lines(self.path, MOST_CELLS // width + 2) - 1
+            check_size(
+                self.path, min(rows, len(self.matcher.sample_ids)) if self.samples_in_rows else rows, width
+            )
+
+
+def lay_out(
+    path: Path, sample_ids: Sequence[str], settings: TableSettings, drops_totals: bool = False
+) -> Layout:
+    matcher = Matcher(sample_ids)
+    source = open_source(path, matcher, settings.worksheet)
+    first = next(source.blocks, None)
+    if first is None or len(first.lines) == 0 or len(source.header) < 2:
+        raise InputError(f"{path} holds no table. It needs a header, and rows of a name and values below it.")
+    source.blocks = chain([first], source.blocks)
+    if source.titles and not matcher.count(source.header):
+        source.header = [source.titles.get(name, name) for name in source.header]
+    tool = recognise(source.header)
+    chosen = None
+    if settings.id_column is not None:
+        if settings.id_column not in source.header:
+            hint = suggest(settings.id_column, source.header)
+            raise InputError(f"tables.id_column: {path} has no column {settings.id_column!r}. {hint}")
+        chosen = source.header.index(settings.id_column)
+    id_column = sample_column(source.header, first, matcher) if chosen is None else chosen
+    in_rows = settings.orientation == "samples_in_rows"
+    if settings.orientation is None:
+        in_rows = samples_are_rows(source, tool, first, id_column, matcher)
+    if not in_rows and chosen is None:
+        id_column = feature_column(tool, first, matcher)
+    unwanted = SHEET_COLUMNS | {name.casefold() for name in settings.ignore}
+    return Layout(source, matcher, tool, in_rows, id_column, unwanted, drops_totals)
+
+
+def sample_column(header: list[str], block: Block, matcher: Matcher) -> int:
+    """The column most likely to hold sample ids. Counts can look like numeric ids, so headings come first."""
+    headed = [column for column, name in enumerate(header) if name.casefold() in SAMPLE_HEADERS]
+    tried = [*headed, *range(min(ID_COLUMNS_TRIED, len(header)))]
+    for column in tried:
+        names = [name for name in names_in(block, column) if name]
+        if column in (0, *headed) and not (
+            is_row_numbers(header[column], names) and header[1].casefold() == "id"
+        ):
+            if matcher.count(names):
+                return column
+        elif column and matcher.count(name for name in names if not name.isdigit() or column == 1):
+            return column
+    return tried[0]
+
+
+def is_row_numbers(heading: str, names: list[str]) -> bool:
+    counted = ([str(number) for number in range(start, start + len(names))] for start in (0, 1))
+    return heading in ("", "Unnamed: 0") and names in counted
+
+
+def feature_column(tool: Tool, block: Block, matcher: Matcher) -> int:
+    if tool.id_column is not None:
+        return tool.id_column
+    for column in range(len(tool.samples) - 1):
+        names = [name for name in names_in(block, column) if name]
+        if (names and not is_row_numbers(tool.samples[column], names)) or matcher.find(
+            tool.samples[column + 1]
+        ):
+            return column
+    return 0
+
+
+def samples_are_rows(source: Source, tool: Tool, first: Block, id_column: int, matcher: Matcher) -> bool:
+    across = [name for name in tool.samples[1:] if name]
+    in_header = matcher.count(across)
+    if in_header and (tool.name or not matcher.count(names_in(first, id_column))):
+        return False
+    if not in_header:
+        return True
+    blocks = list(source.blocks)
+    source.blocks = iter(blocks)
+    down = [name for block in blocks for name in names_in(block, id_column)]
+    in_column = matcher.count(down)
+    if in_column != in_header:
+        return in_column > in_header
+    if (in_column == len(down)) != (in_header == len(across)):
+        return in_column == len(down)
+    raise InputError(
+        f"{source.path}: the sheet's ids match {in_header} of the rows and as many columns. "
+        "Set `tables.orientation` to samples_in_rows or samples_in_columns."
+    )
+
+
+def no_samples_found(layout: Layout) -> InputError:
+    header = [name for name in layout.tool.samples[1:] if name]
+    down = layout.others if layout.samples_in_rows else layout.row_names
+    return InputError(
+        f"{layout.path} has none of the sheet's samples ({listed(layout.matcher.sample_ids, 5)}). Its columns "
+        f"are {listed(header, 5)}, and its rows are {listed(down, 5)}. Use the same ids in both files."
+    )

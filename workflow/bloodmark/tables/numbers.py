@@ -1,0 +1,147 @@
+"""Cells to numbers: decimal commas, missing values, and laboratories' limits such as `<0.5`."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bloodmark.study.settings.tables import TableSettings
+from bloodmark.tables.spellings import MISSING
+
+BELOW, ABOVE = -1, 1
+PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+GROUPED = rf"[+-]?[1-9][0-9]{{0,2}}(?:[,'\N{{RIGHT SINGLE QUOTATION MARK}}{SPACES}][0-9]{{3}})+(?:\.[0-9]*)?"
+LAB_VALUE = re.compile(rf"(?:([<>≤≥])=?\s*)?({PLAIN}|{GROUPED})\s*%?")
+LIMIT_WORDS = re.compile(r"(<|below)\s*(l?lo[dq]|[dq]l)|bl[dq]|b[dq]l|blo[dq]|not detected|undetectable")
+NOT_MEASURED = frozenset(["nd", "n.d.", "none", "not done", "qns"])
+LONGEST_NUMBER = 100
+# With the mark in place of M: a number that cannot be read with M between thousands, and one that can.
+ONLY_DECIMAL = (
+    r"(\dM\d{1,2}|\dM\d{4,}|\d{4}M\d+|(^|[^\dO])0?M\d+|O\d{3}M\d+|M\d+[eE][+-]?\d+)\D*$|\dO\d{3}O\d"
+)
+SWAP_MARKS = str.maketrans(".,", ",.")
+SWAP_BYTES = bytes.maketrans(b".,", b",.")
+
+
+class BadCell(Exception):
+    def __init__(self, index: int, problem: str) -> None:
+        self.index, self.problem = index, problem
+
+
+class NumberReader:
+    """Reads one file's cells, a block at a time. Arrow converts plain numbers; Python sees each other
+    spelling once."""
+
+    def __init__(self, settings: TableSettings, whole_numbers: bool) -> None:
+        self.mark = settings.decimal
+        self.whole_numbers = whole_numbers
+        self.missing = MISSING | NOT_MEASURED | {text.casefold() for text in settings.missing}
+        codes = (text.replace(",", ".") for text in settings.missing)
+        self.missing_codes = np.array(
+            [float(code) for code in codes if re.fullmatch(PLAIN, code)], np.float32
+        )
+        self.spellings: dict[str, tuple[float, int]] = {}
+        self.padded = False
+
+    def read(self, cells: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
+        """The values and, if any cell was at a limit, BELOW, ABOVE or 0 for each."""
+        self.mark = self.mark or self._find_mark(cells)
+        text = swap_marks(cells) if self.mark == "," else cells
+        if not self.padded:
+            with suppress(pa.ArrowInvalid):
+                return self._convert(text)
+        text = pc.utf8_trim_whitespace(text)
+        if self.padded:
+            with suppress(pa.ArrowInvalid):
+                return self._convert(text)
+        self.padded = True
+        self._learn_spellings(text)
+        return self._convert(text)
+
+    def finish(self, values: np.ndarray) -> np.ndarray:
+        if len(self.missing_codes):
+            values = np.where(np.isin(values, self.missing_codes), np.float32("nan"), values)
+        if np.isinf(values).any():
+            raise BadCell(int(np.isinf(values).argmax()), "is infinite or too large. Leave the cell empty.")
+        if self.whole_numbers and (values < 0).any():
+            raise BadCell(
+                int((values < 0).argmax()),
+                "is negative, which a count cannot be. For logged or scaled values use the kind `analytes`.",
+            )
+        return values
+
+    def _convert(self, text: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
+        if not self.spellings:
+            return text.cast(pa.float32()).to_numpy(), None
+        spelling = pc.index_in(text, pa.array(list(self.spellings), pa.string()))
+        known = spelling.is_valid().to_numpy(zero_copy_only=False)
+        values, limits = np.empty(len(text), np.float32), np.zeros(len(text), np.int8)
+        values[~known] = text.filter(spelling.is_null()).cast(pa.float32()).to_numpy()
+        meanings = np.array(list(self.spellings.values()))[spelling.drop_null().to_numpy()]
+        with np.errstate(over="ignore"):
+            values[known], limits[known] = meanings.T
+        return values, limits if limits.any() else None
+
+    def _learn_spellings(self, text: pa.Array) -> None:
+        self.spellings = {}  # so that a file with millions of grouped numbers does not keep them all
+        for cell in text.filter(pc.invert(pc.match_substring_regex(text, f"^{PLAIN}$"))).unique().to_pylist():
+            as_written = cell.translate(SWAP_MARKS) if self.mark == "," else cell
+            meaning = (np.nan, 0) if as_written.casefold() in self.missing else lab_value(cell)
+            if meaning is None:
+                mark = f" (this table's decimal mark is {self.mark!r})" if re.search("[.,]", cell) else ""
+                raise BadCell(
+                    text.index(cell).as_py(),
+                    f"is not a number{mark if self.mark else ''}. Correct it, list it under `tables.missing` if "
+                    "it means no result, or list a row or column of text under `tables.ignore`.",
+                )
+            self.spellings[cell] = meaning
+
+    def _find_mark(self, cells: pa.Array) -> str | None:
+        """The decimal mark, from the first block that has a point or a comma in a number."""
+        written = bytes(cells.buffers()[2] or b"")
+        if b"." not in written and b"," not in written:
+            return None
+        marked = cells.filter(pc.match_substring_regex(cells, r"^[^a-zA-Z]*[.,]\d"))
+        if len(marked) == 0:
+            return None
+        if b"," not in written and not self.whole_numbers:
+            return "."
+        votes = {}
+        for mark, other in (".,", ",."):
+            pattern = ONLY_DECIMAL.replace("M", re.escape(mark)).replace("O", re.escape(other))
+            votes[mark] = pc.match_substring_regex(marked, pattern).true_count
+        if any(votes.values()):
+            return max(votes, key=lambda mark: votes[mark])
+        commas = marked.filter(pc.match_substring(marked, ","))
+        if len(commas) == 0 and not self.whole_numbers:
+            return "."
+        example = (commas if len(commas) else marked)[0].as_py()
+        raise BadCell(
+            cells.index(example).as_py(),
+            "is ambiguous: its mark may separate thousands or decimals, and no other cell shows which. "
+            "Set `tables.decimal` to '.' or ','.",
+        )
+
+
+def swap_marks(cells: pa.Array) -> pa.Array:
+    validity, offsets, written = cells.buffers()
+    swapped = pa.py_buffer(bytes(written or b"").translate(SWAP_BYTES))
+    return pa.Array.from_buffers(cells.type, len(cells), [validity, offsets, swapped], offset=cells.offset)
+
+
+def lab_value(cell: str) -> tuple[float, int] | None:
+    """Half of a lower limit, an upper limit itself, or 0 where the lower limit is not given."""
+    if len(cell) > LONGEST_NUMBER:
+        return None
+    if LIMIT_WORDS.fullmatch(cell.casefold()):
+        return 0, BELOW
+    found = LAB_VALUE.fullmatch(cell.replace("\N{MINUS SIGN}", "-"))
+    if not found:
+        return None
+    value = float(re.sub(r"[^0-9.eE+-]", "", found[2]))
+    if found[1] in ("<", "≤"):
+        return min(value, value / 2), BELOW
+    return value, ABOVE if found[1] else 0

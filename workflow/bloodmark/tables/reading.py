@@ -1,0 +1,104 @@
+"""A study's tables as one dataset, in the order of the sheet."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from bloodmark.dataset import Dataset
+from bloodmark.errors import InputError, listed
+from bloodmark.study.settings.genotypes import GenotypeSettings
+from bloodmark.study.settings.tables import TableSettings
+from bloodmark.tables.columns import locate
+from bloodmark.tables.normalisers import depths
+from bloodmark.tables.numeric_table import read_numeric_table
+from bloodmark.tables.source import check_size
+
+
+def read_dataset(
+    paths: Sequence[Path],
+    kind: str,
+    sample_ids: Sequence[str],
+    tables: TableSettings,
+    genotypes: GenotypeSettings,
+) -> Dataset:
+    if kind == "genotypes":
+        from bloodmark.tables.genotypes import read_genotypes
+
+        return read_genotypes(paths, sample_ids, genotypes)
+    parts = [read_numeric_table(path, kind, sample_ids, tables) for path in paths]
+    found = {sample for part in parts for sample in part.samples.tolist()}
+    if absent := [sample for sample in sample_ids if sample not in found]:
+        unmatched = [name for part in parts for name in part.notes["unmatched"]]
+        raise InputError(
+            f"{', '.join(map(str, paths))}: no values for {len(absent)} of the sheet's {len(sample_ids)} samples: "
+            f"{listed(absent, 30)}. "
+            + (f"These ids there are not in the sheet: {listed(unmatched, 30)}. " if unmatched else "")
+            + "Make the ids agree, or remove those samples from the sheet."
+        )
+    data = parts[0] if len(parts) == 1 else merge(parts, paths, sample_ids)
+    refuse_empty(data, paths)
+    return data
+
+
+def merge(parts: list[Dataset], paths: Sequence[Path], sample_ids: Sequence[str]) -> Dataset:
+    """Platforms merge on their common features. Analytes keep them all, and may share samples."""
+    kind = parts[0].kind
+    absent_is_zero = all(part.notes["absent_is_zero"] for part in parts)
+    uses = Counter(name for part in parts for name in part.features.tolist())
+    keeps_all = kind == "analytes" or absent_is_zero
+    features = np.array([name for name, count in uses.items() if keeps_all or count == len(parts)])
+    if len(features) == 0:
+        examples = "; ".join(
+            f"{p} has {listed(part.features, 3)}" for p, part in zip(paths, parts, strict=True)
+        )
+        raise InputError(
+            f"The tables have no feature in common: {examples}. Give them the same ids, or choose another "
+            "column of ids with `tables.id_column`."
+        )
+    check_size("The merged tables", len(sample_ids), len(features))
+    values = np.full((len(sample_ids), len(features)), 0 if absent_is_zero else np.nan, np.float32)
+    detection = np.full_like(values, np.nan) if any(part.detection is not None for part in parts) else None
+    totals = np.zeros(len(sample_ids))
+    row_of = {sample: row for row, sample in enumerate(sample_ids)}
+    origins: dict[str, Path] = {}
+    for part, path in zip(parts, paths, strict=True):
+        samples, positions = part.samples.tolist(), locate(features, part.features)
+        rows = [row_of[sample] for sample in samples]
+        cells, columns = np.ix_(rows, np.flatnonzero(positions >= 0)), positions[positions >= 0]
+        given = part.values[:, columns]
+        if shared := [sample for sample in samples if sample in origins]:
+            differs = np.abs(values[cells] - given) > 0
+            if kind != "analytes" or differs.any():
+                sample = samples[differs.any(axis=1).argmax()] if differs.any() else shared[0]
+                raise InputError(
+                    f"Both {origins[sample]} and {path} measure sample {sample!r}. Keep it in one."
+                )
+            given = np.fmax(values[cells], given)
+        origins |= dict.fromkeys(samples, path)
+        values[cells] = given
+        totals[rows] = depths(part)
+        if detection is not None and part.detection is not None:
+            detection[cells] = part.detection[:, columns]
+    merged = f"The {len(parts)} tables were merged on the {len(features):,} features that all of them have."
+    notes = {
+        "messages": [text for part in parts for text in part.notes["messages"]]
+        + ([] if keeps_all else [merged]),
+        "absent_is_zero": absent_is_zero,
+    }
+    for key in ("below_limit", "above_limit"):
+        notes[key] = dict(sum((Counter(part.notes[key]) for part in parts), Counter()))
+    library_sizes = totals if kind == "counts" else None
+    return Dataset(kind, values, features, np.array(sample_ids), detection, library_sizes, notes=notes)
+
+
+def refuse_empty(data: Dataset, paths: Sequence[Path]) -> None:
+    """A visit may have no laboratory results, but an array or a library with no values has failed."""
+    largest = np.fmax.reduce(data.values, axis=1)
+    empty = ~(largest > 0) if data.kind == "counts" else np.isnan(largest)
+    if empty.all() or (empty.any() and data.kind != "analytes"):
+        raise InputError(
+            f"{', '.join(map(str, paths))}: every value is missing{' or zero' * (data.kind == 'counts')} for "
+            f"{listed(data.samples[empty])}. Remove those samples from the sheet."
+        )
