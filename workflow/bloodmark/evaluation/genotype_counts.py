@@ -4,12 +4,9 @@ import numpy as np
 import pandas as pd
 
 from bloodmark.dataset import Dataset
-from bloodmark.errors import InputError, suggest
 from bloodmark.evaluation.tree_rules import risk
 from bloodmark.models.genotype_encodings import ENCODINGS, NO_LEVEL, GenotypeEncoder
-from bloodmark.tables.allele_doses import UNTYPED_SUFFIX, AlleleDoses, columns_by_locus
-from bloodmark.tables.alleles import covers, locus_of, parse_allele
-from bloodmark.tables.genotype_columns import gene_name
+from bloodmark.tables.allele_doses import UNTYPED_SUFFIX, AlleleDoses
 
 
 def one_row_a_person(data: Dataset) -> Dataset:
@@ -46,32 +43,6 @@ def carrier_table(data: Dataset, positive: str | None) -> pd.DataFrame:
         ]
     table = pd.DataFrame(rows)
     return table.sort_values("R", key=abs, ascending=False, kind="stable") if positive is not None else table
-
-
-def carries(data: Dataset, alleles: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Who has all these alleles and KIR genes, on either chromosome, and who is typed at all their loci."""
-    loci = columns_by_locus(data.features)
-    carrier, typed = np.ones(len(data), dtype=bool), np.ones(len(data), dtype=bool)
-    for text in alleles:
-        locus = gene_name(locus_of(text))
-        if locus not in loci:
-            raise InputError(
-                f"Config key genotypes.haplotypes: no locus holds {text!r}. {suggest(locus, loci)}"
-            )
-        values = data.values[:, loci[locus]]
-        try:
-            wanted = parse_allele(text, locus) if values.shape[1] == 2 else "1"
-        except ValueError as error:
-            raise InputError(f"Config key genotypes.haplotypes: {text!r} {error}.") from None
-        matching = [value for value in np.unique(values).tolist() if value and covers(wanted, value)]
-        if not matching:
-            raise InputError(
-                f"Config key genotypes.haplotypes: nobody carries {text!r}. "
-                "Check its name, and that it is no finer than `genotypes.resolution`."
-            )
-        carrier &= np.isin(values, matching).any(axis=1)
-        typed &= (values != "").any(axis=1)
-    return carrier, typed
 
 
 def encoding_sizes(data: Dataset) -> pd.DataFrame:

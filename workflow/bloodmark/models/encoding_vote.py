@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bloodmark.errors import InputError
+from bloodmark.models.base import require_choice
 from bloodmark.models.genotype_classifier import GenotypeClassifier, Voter
 from bloodmark.models.genotype_encodings import ENCODINGS, Levels
 from bloodmark.models.naive_bayes import count_levels
@@ -31,11 +31,10 @@ class EncodingVote(TreeSettings, GenotypeClassifier):
         return list(ENCODINGS)
 
     def fit_voter(self, levels: Levels, rows: np.ndarray, classes: np.ndarray, priors: np.ndarray) -> Voter:
+        require_choice("voter", self.voter, ("tree", "naive_bayes"))
         if self.voter == "tree":
             return grow_tree(self, levels, rows, classes, priors)
-        if self.voter == "naive_bayes":
-            return count_levels(self.alpha, levels, rows, classes, priors)
-        raise InputError(f"tree_vote has no voter {self.voter!r}. Give `tree` or `naive_bayes`.")
+        return count_levels(self.alpha, levels, rows, classes, priors)
 
 
 def build(context: Context) -> EncodingVote:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
+from bloodmark.models.base import shares
 from bloodmark.models.genotype_encodings import GenotypeEncoder, Levels
 from bloodmark.models.priors import Priors, class_priors
 from bloodmark.tables.allele_doses import same_resolution
@@ -106,6 +107,5 @@ class GenotypeClassifier(ClassifierMixin, BaseEstimator):
         total = np.zeros(self.n_features_in_)
         for encoding, voter in self.voters_.items():
             sources = self.encoder_.levels[encoding].sources
-            shares = voter.importance / (voter.importance.sum() or 1)
-            total += np.bincount(sources.ravel(), np.repeat(shares, 2), len(total))
-        return total / (total.sum() or 1)
+            total += np.bincount(sources.ravel(), np.repeat(shares(voter.importance), 2), len(total))
+        return shares(total)

@@ -117,7 +117,7 @@ def best_split(
     members: np.ndarray,
 ) -> tuple[float, int]:
     """Mark a node's best set of levels; return the gain and the variable."""
-    weights, entropy, least = rule
+    weights, entropy, _ = rule
     before = impurity(totals, weights, entropy)
     best, chosen = before - NO_GAIN, -1
     scratch, marks = np.zeros(len(totals), np.int64), np.zeros(len(members), np.bool_)

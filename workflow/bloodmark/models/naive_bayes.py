@@ -5,12 +5,10 @@ from typing import Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.naive_bayes import GaussianNB
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bloodmark.errors import InputError
+from bloodmark.models.base import MatrixClassifier, require_range
 from bloodmark.models.genotype_classifier import GenotypeClassifier
 from bloodmark.models.genotype_encodings import Levels
 from bloodmark.models.priors import Priors, class_priors
@@ -31,8 +29,7 @@ def count_levels(
     alpha: float, levels: Levels, rows: np.ndarray, classes: np.ndarray, priors: np.ndarray
 ) -> LevelBayes:
     """An untyped variable is no evidence, nor is a level that training did not hold."""
-    if not isinstance(alpha, int | float) or alpha <= 0:
-        raise InputError(f"Naive Bayes's alpha cannot be {alpha!r}. Give a number above 0.")
+    require_range("alpha", alpha, 1e-9)
     width, untyped = levels.starts[-1], levels.starts[:-1]
     counts = np.bincount((rows * len(priors) + classes[:, None]).ravel(), minlength=width * len(priors))
     counts = counts.reshape(width, len(priors))
@@ -66,7 +63,7 @@ class GenotypeBayes(GenotypeClassifier):
         return count_levels(self.alpha, levels, rows, classes, priors)
 
 
-class NumericBayes(ClassifierMixin, BaseEstimator):
+class NumericBayes(MatrixClassifier, BaseEstimator):
     """The default smoothing is far above scikit-learn's, whose 1e-9 lets one constant feature decide."""
 
     def __init__(self, var_smoothing: float = 0.01, priors: Priors = "balanced"):
@@ -74,11 +71,10 @@ class NumericBayes(ClassifierMixin, BaseEstimator):
         self.priors = priors
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, sizes = np.unique(y, return_counts=True)
-        priors = class_priors(self.priors, self.classes_, sizes)
-        self.bayes_ = GaussianNB(priors=priors, var_smoothing=self.var_smoothing).fit(X, y)
+        X, classes = self._training_data(X, y, dtype=np.float64)
+        require_range("var_smoothing", self.var_smoothing, 0)
+        priors = class_priors(self.priors, self.classes_, np.bincount(classes))
+        self.bayes_ = GaussianNB(priors=priors, var_smoothing=self.var_smoothing).fit(X, classes)
         self.bayes_.var_ = np.maximum(self.bayes_.var_, np.finfo(float).eps)
         self.feature_importances_ = np.ptp(self.bayes_.theta_, axis=0) / np.sqrt(
             self.bayes_.var_.mean(axis=0)
@@ -86,12 +82,8 @@ class NumericBayes(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return self.bayes_.predict_proba(validate_data(self, X, reset=False, dtype=np.float64))
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        X = self._new_data(X, dtype=np.float64)
+        return self.bayes_.predict_proba(X)
 
 
 def build(context: Context) -> GenotypeBayes | NumericBayes:

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bloodmark.errors import InputError
+from bloodmark.models.base import MatrixClassifier, require_choice, require_range
 from bloodmark.models.genotype_classifier import GenotypeClassifier
 from bloodmark.models.genotype_encodings import Levels
 from bloodmark.models.priors import Priors, class_priors
@@ -86,15 +84,10 @@ class TreeSettings(BaseEstimator):
         self.random_state = random_state
 
     def check(self) -> None:
-        whole = int | np.integer
-        for name, valid, wanted in (
-            ("max_leaf_nodes", lambda v: isinstance(v, whole) and v >= 2, "a whole number from 2"),
-            ("min_samples_leaf", lambda v: isinstance(v, whole) and v >= 1, "a whole number from 1"),
-            ("criterion", lambda v: v in ("gini", "entropy"), "`gini` or `entropy`"),
-            ("max_features", lambda v: isinstance(v, int | float) and 0 < v <= 1, "a share above 0, up to 1"),
-        ):
-            if not valid(getattr(self, name)):
-                raise InputError(f"A tree's {name} cannot be {getattr(self, name)!r}. Give {wanted}.")
+        require_range("max_leaf_nodes", self.max_leaf_nodes, 2, whole=True)
+        require_range("min_samples_leaf", self.min_samples_leaf, 1, whole=True)
+        require_choice("criterion", self.criterion, ("gini", "entropy"))
+        require_range("max_features", self.max_features, 1e-6, 1)
 
 
 class GenotypeTree(TreeSettings, GenotypeClassifier):
@@ -135,12 +128,11 @@ def grow_tree(
     )
 
 
-class NumericTree(ClassifierMixin, TreeSettings):
+class NumericTree(MatrixClassifier, TreeSettings):
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        X, y = validate_data(self, X, y)
-        check_classification_targets(y)
+        X, classes = self._training_data(X, y)
         self.check()
-        self.classes_, classes, sizes = np.unique(y, return_inverse=True, return_counts=True)
+        sizes = np.bincount(classes)
         self.priors_ = class_priors(self.priors, self.classes_, sizes)
         self.tree_ = DecisionTreeClassifier(
             criterion=self.criterion,
@@ -148,18 +140,14 @@ class NumericTree(ClassifierMixin, TreeSettings):
             min_samples_leaf=self.min_samples_leaf,
             max_features=float(self.max_features),
             random_state=self.random_state,
-        ).fit(X, classes, sample_weight=(self.priors_ / sizes)[classes] * len(y))
+        ).fit(X, classes, sample_weight=(self.priors_ / sizes)[classes] * len(X))
         self.counts_ = self.tree_.decision_path(X).T @ np.eye(len(sizes), dtype=int)[classes]
         self.feature_importances_ = np.maximum(self.tree_.feature_importances_, 0)
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return posterior(self.counts_, self.priors_)[self.tree_.apply(validate_data(self, X, reset=False))]
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        X = self._new_data(X)
+        return posterior(self.counts_, self.priors_)[self.tree_.apply(X)]
 
     def branch(self, features: Sequence[str], node: int = 0, condition: str = "") -> Branch:
         tree, children = self.tree_.tree_, []

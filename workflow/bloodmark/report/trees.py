@@ -16,20 +16,21 @@ LEAF_INCHES, LINE_INCHES = 1.3, 0.135
 CONDITION_LINES, LINE_CHARACTERS = 3, 21
 
 
-def add_trees(section: Section, analysis: str, models: dict[str, FittedModel]) -> None:
+def add_trees(section: Section, models: list[FittedModel]) -> None:
     section.text(
         "Each tree was fitted on all training samples, so its counts and R describe them and flatter the tree; "
         "the cross-validated scores say how it does on new people. R is the percentage of a class that meets a "
         "rule, less the percentage of the other samples that does."
     )
     tables = []
-    for name, model in models.items():
+    for model in models:
+        name = model.recipe.model.name
         for encoding, root in trees_of(model).items():
             rules = rule_table(root, model)
             tables.append(rules.assign(model=name, encoding=encoding)[["model", "encoding", *rules.columns]])
             title = f"{name}, {encoding} encoding" if encoding else name
             if len(rules) <= MOST_LEAVES_DRAWN:
-                stem = "_".join(filter(None, ("tree", analysis, name, encoding)))
+                stem = "_".join(filter(None, ("tree", name, encoding)))
                 draw_tree(section, stem, title, root, rules, model.classes)
             note = (
                 "People untyped at a locus follow the larger branch."
@@ -37,7 +38,8 @@ def add_trees(section: Section, analysis: str, models: dict[str, FittedModel]) -
                 else "Thresholds are in the units after preprocessing."
             )
             section.verbatim(rule_text(rules, model.classes), f"The rules of {title}. {note}")
-    section.table(f"tree_rules_{analysis}", pd.concat(tables), "Every rule with its counts and R.", shown=8)
+    if tables:
+        section.table("tree_rules", pd.concat(tables), "Every rule with its counts and R.", shown=8)
 
 
 def draw_tree(

@@ -96,6 +96,25 @@ class AlleleDoses(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         return self.names_
 
+    def cautions(self, data: Dataset) -> list[str]:
+        """What `transform` has to make do without, for these new samples."""
+        unseen, coarse = set(), set()
+        for locus, columns in columns_by_locus(data.features).items():
+            if locus in self.depths_:
+                for allele in set(data.values[:, columns].ravel().tolist()) - {""}:
+                    if not (used := at_depth(allele, self.depths_[locus])):
+                        coarse.add(allele)
+                    elif used not in self.columns_[locus]:
+                        unseen.add(used)
+        return [
+            f"{sentence}: {listed(sorted(alleles, key=ascending))}."
+            for sentence, alleles in (
+                ("Not seen in training, so counted as none of the model's alleles", unseen),
+                ("Typed less finely than the training samples, so counted as untyped", coarse),
+            )
+            if alleles
+        ]
+
 
 class ScaledDoses(TransformerMixin, BaseEstimator):
     """Centred doses for models that take numbers. An untyped copy counts as the average one.
@@ -124,6 +143,9 @@ class ScaledDoses(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         return self.doses_.names_[self.kept_]
+
+    def cautions(self, data: Dataset) -> list[str]:
+        return self.doses_.cautions(data)
 
     def _typed(self, doses: np.ndarray) -> np.ndarray:
         return self.copies_ - doses[:, self.untyped_column_]

@@ -40,6 +40,11 @@ def parse_allele(text: str, locus: str) -> str:
     return allele
 
 
+def parse_code(text: str, locus: str) -> str:
+    code = re.sub(r"[*:+]", "_", text.upper())
+    return "" if is_untyped(text) or not text.strip("0") else f"{locus}*{code}"
+
+
 def parse_one(text: str, locus: str) -> str:
     gene, rest, starred = split_gene(re.sub(r"^HLA[-_. ]?", "", text), locus)
     if is_untyped(rest):

@@ -11,8 +11,17 @@ from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed, suggest
 from bloodmark.study.settings.genotypes import GenotypeSettings
 from bloodmark.tables.allele_doses import AlleleDoses, ScaledDoses, common_depth
-from bloodmark.tables.alleles import LETTER_CODE, ascending, cut, depth, is_untyped, parse_allele
+from bloodmark.tables.alleles import (
+    LETTER_CODE,
+    ascending,
+    cut,
+    depth,
+    is_untyped,
+    parse_allele,
+    parse_code,
+)
 from bloodmark.tables.genotype_columns import HLA_LOCUS, check_count, gene_name, group_columns, is_kir
+from bloodmark.tables.haplotypes import carries
 from bloodmark.tables.text_table import read_text_table
 
 PRESENT = re.compile(r"[1-4](\.0)?|\+|POS(ITIVE)?|P(RESENT)?|Y(ES)?|T(RUE)?")
@@ -58,9 +67,12 @@ def read_genotypes(paths: Sequence[Path], sample_ids: Sequence[str], settings: G
     values = np.hstack(blocks)
     if blank := np.asarray(sample_ids)[(values == "").all(axis=1)].tolist():
         raise InputError(f"{where}: nothing is typed for {listed(blank)}. Remove them from the sheet.")
-    return Dataset(
+    data = Dataset(
         "genotypes", values, np.array(features), np.array(sample_ids), notes={"messages": messages}
     )
+    for alleles in settings.haplotypes.values():
+        carries(data, alleles, settings)  # so that a mistake in them stops the run now
+    return data
 
 
 def read_file(
@@ -71,7 +83,7 @@ def read_file(
     messages: list[str],
 ) -> list[str]:
     """Add one table's calls to `typed`, and return its samples."""
-    samples, headers, cells, lines = read_text_table(path, sample_ids, None)
+    samples, headers, cells, lines = read_text_table(path, sample_ids, None, messages)
     wanted, unused = set(map(gene_name, settings.loci)), []
     for name, columns in group_columns(headers).items():
         own, texts = [str(headers[column]) for column in columns], cells[:, columns]
@@ -83,9 +95,9 @@ def read_file(
         check_count(path, name, own)
         read = cache(cell_reader(name, texts, starred, settings))
         people = typed.setdefault(name, {})
-        for sample, line, row in zip(samples, lines, texts.tolist(), strict=True):
+        for sample, places, row in zip(samples, lines[:, columns].tolist(), texts.tolist(), strict=True):
             calls: Calls = ()
-            for header, text in zip(own, row, strict=True):
+            for header, line, text in zip(own, places, row, strict=True):
                 try:
                     calls += read(text)
                 except ValueError as error:
@@ -109,7 +121,7 @@ def cell_reader(
     if texts.shape[1] == 1 and (is_kir(name) or not (starred or HLA_LOCUS.fullmatch(name))):
         return read_presence
     if name in map(gene_name, settings.codes):
-        read = partial(read_code, locus=name)
+        read = partial(parse_code, locus=name)
     else:
         distinct = texts.ravel().tolist()
         lettered = 2 * sum(text.isalpha() or is_untyped(text) or text == "0" for text in distinct) > len(
@@ -129,11 +141,6 @@ def read_presence(text: str) -> Calls:
     if is_untyped(text):
         return ("",)
     raise ValueError("does not say whether the gene is present. Write 1 or 0, or leave the cell empty.")
-
-
-def read_code(text: str, locus: str) -> str:
-    code = re.sub(r"[*:+]", "_", text.upper())
-    return "" if is_untyped(text) or not text.strip("0") else f"{locus}*{code}"
 
 
 def read_allele(text: str, locus: str, resolution: int, lettered: bool) -> str:
