@@ -8,9 +8,9 @@ from bloodmark.study.settings.base import OneOrMore, Settings
 
 
 class AuditSettings(Settings):
-    permutations: int = Field(99, ge=0)
-    """The most label permutations to try; 0 turns the test off."""
+    permutations: int | None = Field(None, ge=0, le=100_000)
+    """The most label permutations to try; 0 turns the test off. By default 99, or 19 for a slow model."""
     technical: Annotated[list[str], OneOrMore] = []
-    """Sheet columns that describe the lab work, such as `lane`."""
+    """Sheet columns that describe the lab work, such as `lane`. Batch, kit, study and instrument always do."""
     prevalence: float | None = Field(None, gt=0, lt=1)
-    """The share of positives where the test would be used."""
+    """The share of positives where the test would be used, for its predictive values."""

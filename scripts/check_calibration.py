@@ -1,0 +1,109 @@
+"""Do p-values and intervals keep their promises? Counts both over simulated cohorts.
+
+Exits non-zero if the permutation test rejects too many null cohorts, or the intervals cover too few.
+"""
+
+import argparse
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binom
+
+from bloodmark.dataset import Dataset
+from bloodmark.evaluation.audit.budget import audit_folds, budget_for
+from bloodmark.evaluation.audit.permutation import ALPHA, permutation_test
+from bloodmark.evaluation.fold_loop import cross_validate
+from bloodmark.evaluation.metrics import score_with_intervals
+from bloodmark.evaluation.question import divide
+from bloodmark.evaluation.splits import make_folds
+from bloodmark.models.recipe import Recipe
+from bloodmark.models.scoring import metric
+from bloodmark.study.settings.analysis import ValidationSettings
+
+CLASSES = ["case", "control"]
+FEATURES, SIGNAL_FEATURES = 50, 5
+FRESH_COHORTS = 60
+LEAST_COVERAGE = 0.9
+VALIDATION = ValidationSettings.model_validate({})
+
+
+class Design(NamedTuple):
+    cases: int
+    controls: int
+    visits: int = 1
+    paired: bool = False  # every subject is sampled in both classes
+
+
+DESIGNS = (Design(20, 20), Design(12, 36), Design(15, 15, visits=3), Design(20, 20, visits=2, paired=True))
+
+
+def cohort(design: Design, effect: float, rng: np.random.Generator, times: int = 1) -> Dataset:
+    """Visits share most of their subject's noise, and of its state's, which is what a naive test mistakes."""
+    labels = np.repeat(CLASSES, [times * design.cases, times * design.controls])
+    subjects = np.arange(len(labels)) % (times * design.cases if design.paired else len(labels))
+    states = (
+        0.6 * rng.normal(size=(len(labels), FEATURES))
+        + 0.7 * rng.normal(size=(len(labels), FEATURES))[subjects]
+    )
+    states[labels == "case", :SIGNAL_FEATURES] += effect
+    rows = np.repeat(np.arange(len(labels)), design.visits)
+    values = states[rows] + 0.4 * rng.normal(size=(len(rows), FEATURES))
+    samples = np.arange(len(rows)).astype(str)
+    sheet = pd.DataFrame({"sample": samples, "subject": subjects[rows].astype(str), "label": labels[rows]})
+    features = np.arange(FEATURES).astype(str)
+    return Dataset(
+        "analytes", values.astype(np.float32), features, samples, sheet=sheet.assign(group=sheet["subject"])
+    )
+
+
+def recipe_for(model: str, seed: int) -> Recipe:
+    return Recipe.model_validate({"kind": "analytes", "model": model, "seed": seed, "positive": "case"})
+
+
+def null_p(model: str, seed: int) -> float:
+    recipe = recipe_for(model, seed)
+    data = cohort(DESIGNS[seed % len(DESIGNS)], 0, np.random.default_rng([0, seed]))
+    budget = budget_for(recipe.model, *data.values.shape)
+    folds = audit_folds(divide(data, "case", []), VALIDATION, budget, seed)
+    return permutation_test(recipe, data, folds, budget.permutations).p
+
+
+def covered(model: str, seed: int, validation: ValidationSettings = VALIDATION) -> dict[str, bool]:
+    """The true score is that of the final model on thousands of new subjects."""
+    rng, design, recipe = (
+        np.random.default_rng([1, seed]),
+        DESIGNS[seed % len(DESIGNS)],
+        recipe_for(model, seed),
+    )
+    effect = rng.uniform(0.5, 1.3)
+    data, fresh = cohort(design, effect, rng), cohort(design, effect, rng, FRESH_COHORTS)
+    predictions = cross_validate(recipe, data, make_folds(data.sheet, validation, seed))
+    scores = score_with_intervals(predictions, CLASSES, "case", seed).set_index("metric")
+    probabilities, predicted = recipe.fit(data).predict_both(fresh)
+    return {
+        name: scores.loc[name, "ci_low"]
+        <= metric(name, fresh.column("label"), probabilities, CLASSES, "case", predicted)
+        <= scores.loc[name, "ci_high"]
+        for name in ("auroc", "balanced_accuracy")
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cohorts", type=int, default=100)
+    parser.add_argument("--model", default="logistic")
+    options = parser.parse_args()
+    cohorts = options.cohorts
+    p = np.array([null_p(options.model, seed) for seed in range(cohorts)])
+    rejected, most = (p <= ALPHA).sum(), binom.ppf(0.99, cohorts, ALPHA)
+    print(f"Null cohorts with p <= {ALPHA}: {rejected} of {cohorts} (chance allows up to {most:.0f})")
+    print(f"Null cohorts with p <= 0.2: {(p <= 0.2).sum()}; with p <= 0.5: {(p <= 0.5).sum()}")
+    coverage = pd.DataFrame(covered(options.model, seed) for seed in range(cohorts)).sum()
+    for name, count in coverage.items():
+        print(f"95% intervals that cover the true {name}: {count} of {cohorts}")
+    return int(rejected > most or coverage.min() < LEAST_COVERAGE * cohorts)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,129 @@
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from audit_cohorts import dataset, kmer_dataset, real_libraries, real_table, resample
+from bloodmark.evaluation.question import merge_rows
+from bloodmark.evaluation.replicates import find_replicates
+
+
+def true_pairs(sources):
+    return [(a, b) for a, b in combinations(range(len(sources)), 2) if sources[a] == sources[b]]
+
+
+def subjects_joined(cohort):
+    subjects = cohort.column("subject")
+    return [(a, b) for a, b in find_replicates(cohort) if subjects[a] != subjects[b]]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "mirna_ms_fingolimod",
+        "mirna_ibd_germany",
+        "mirna_als_gse168714",
+        "array_golub_split",
+        "array_ra_synovium_2studies",
+        "repeated_parkinson_voice",
+        "analytes_covid_wuhan",
+    ],
+)
+def test_real_subjects_are_not_merged(data, name):
+    assert subjects_joined(real_table(data, name)) == []
+
+
+@pytest.mark.parametrize("width", [1, 1000])
+def test_patients_stay_apart_once_their_reports_are_merged(data, width):
+    cohort = real_table(data, "analytes_covid_wuhan")
+    days = cohort.sheet["days_from_admission"].replace("", "0").astype(float) // width
+    assert (
+        subjects_joined(merge_rows(replace(cohort, sheet=cohort.sheet.assign(merge_key=days.astype(str)))))
+        == []
+    )
+
+
+@pytest.mark.parametrize("name", ["parkinson_collapsed", "miseq_sop_16s"])
+def test_runs_of_real_libraries_are_joined_and_the_libraries_are_not(data, name):
+    sequences, counts = real_libraries(data, name)
+    for k in (4, 9):
+        assert find_replicates(kmer_dataset(sequences, counts, k)) == []
+    rng = np.random.default_rng(1)
+    sources = np.r_[np.arange(len(counts)), 0, 0, 5]
+    runs = resample(counts, sources, 10 ** rng.uniform(4.5, 6, len(sources)), rng)
+    assert find_replicates(kmer_dataset(sequences, runs)) == true_pairs(sources)
+
+
+@pytest.mark.parametrize(("depths", "scale"), [((5, 5.01), 1), ((5, 7), 1), ((5.5, 5.51), 0.37)])
+def test_four_runs_of_every_sample(data, depths, scale):
+    rng = np.random.default_rng(2)
+    sources = rng.permutation(np.repeat(np.arange(54), 4))
+    runs = resample(
+        real_table(data, "mirna_ms_fingolimod").values, sources, 10 ** rng.uniform(*depths, 216), rng
+    )
+    assert find_replicates(dataset("counts", runs * scale)) == true_pairs(sources)
+
+
+@pytest.mark.parametrize("copied", [3, 72])
+@pytest.mark.parametrize("noise", [0, 0.15])
+def test_arrays_hybridised_twice(data, copied, noise):
+    rng = np.random.default_rng(3)
+    sources = np.r_[np.arange(72), np.arange(copied)]
+    values = real_table(data, "array_golub_split").values[sources]
+    values = values * rng.lognormal(0, noise, values.shape) * rng.uniform(0.5, 2, (len(sources), 1))
+    assert find_replicates(dataset("microarray", values)) == true_pairs(sources)
+
+
+@pytest.mark.parametrize("copied", [2, 60])
+def test_analytes_measured_twice_with_gaps(copied):
+    rng = np.random.default_rng(4)
+    sources = np.r_[np.arange(60), np.arange(copied)]
+    values = np.exp(rng.normal(size=(60, 30))[sources] + rng.normal(0, 0.08, (len(sources), 30)))
+    values[rng.random(values.shape) < 0.1] = np.nan
+    assert find_replicates(dataset("analytes", values * np.geomspace(1e-3, 1e4, 30))) == true_pairs(sources)
+
+
+def test_rows_that_say_too_little_are_not_copies():
+    rng = np.random.default_rng(5)
+    analytes = rng.normal(size=(40, 30))
+    analytes[:2] = np.r_[1.5, 2.5, 3.5, np.full(27, np.nan)]
+    analytes[:, 15:][rng.random((40, 15)) < 0.6] = -9  # below detection
+    analytes[2:4] = np.r_[np.full(15, np.nan), np.full(15, -9)]
+    counts = rng.poisson(rng.lognormal(4, 1, (40, 300))).astype(float)
+    counts[:4] = 0
+    counts[2:4, :3] = 500
+    assert find_replicates(dataset("analytes", analytes)) == []
+    assert find_replicates(dataset("counts", counts)) == []
+    assert find_replicates(dataset("genotypes", np.full((20, 12), "A*02"))) == []
+
+
+@pytest.mark.parametrize("features", [8, 12, 40])
+def test_chance_gaps_in_few_dimensions_are_not_copies(features):
+    rng = np.random.default_rng(6)
+    values = rng.normal(size=(1500, 2)) @ rng.normal(size=(2, features))
+    assert find_replicates(dataset("analytes", values)) == []
+
+
+def test_classes_and_batches_are_not_copies():
+    rng = np.random.default_rng(7)
+    means = rng.lognormal(4, 1, (3, 300))
+    assert find_replicates(dataset("counts", rng.poisson(np.repeat(means, 10, axis=0)).astype(float))) == []
+    batches = np.repeat(np.arange(10), 6)
+    values = 8 + 2 * rng.normal(size=(10, 300))[batches] + rng.normal(size=(60, 300))
+    assert find_replicates(dataset("microarray", values, batch=batches)) == []
+
+
+@given(
+    st.sampled_from(["counts", "microarray", "analytes"]),
+    arrays(
+        np.float32,
+        st.tuples(st.integers(1, 14), st.integers(1, 14)),
+        elements=st.sampled_from([0, 1, 0.5, 900, np.nan]),
+    ),
+)
+def test_any_table_gives_ordered_pairs_of_its_rows(kind, values):
+    assert all(0 <= a < b < len(values) for a, b in find_replicates(dataset(kind, values)))

@@ -1,0 +1,88 @@
+"""What is known about each sample apart from its features: from the sheet, and measured by QC."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from bloodmark.tsv import cell
+
+NOT_FACTORS = {"sample", "subject", "group", "label", "split", "stratum", "merge_key"}
+# Reserved names, then those of NCBI's Run Selector and of ENA.
+ALWAYS_TECHNICAL = {"batch", "kit", "study", "instrument"} | {
+    "bioproject",
+    "sra study",
+    "study_accession",
+    "instrument_model",
+}
+DETECTED = {"layout": "detected read layout", "sra_lite": "SRA Lite qualities"}
+# Each column of qc.tsv, its name, and the ratio between classes that no disease would cause. Without a
+# ratio, a disease might move the measurement by any amount, so it cannot make a study invalid.
+MEASURED = {
+    "reads_in": ("sequencing depth", 2.0),
+    "total": ("sequencing depth", 2.0),
+    "mean_quality": ("base quality", 1.1),
+    "kept_share": ("share of reads kept", None),
+    "mean_length": ("insert length", None),
+    "detected": ("features detected", None),
+    "missing": ("missing values", None),
+    "median": ("median signal", None),
+}
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    source: Literal["technical", "measured", "covariate"]
+    values: pd.Series  # by row, numbers or text, NaN where unknown
+    decisive_ratio: float | None = 1.0  # of a numeric factor: see MEASURED
+
+    @property
+    def numeric(self) -> bool:
+        return pd.api.types.is_numeric_dtype(self.values)
+
+    @property
+    def technical(self) -> bool:
+        return self.source != "covariate"
+
+
+def sheet_factors(sheet: pd.DataFrame, declared: Collection[str], predicted: str) -> list[Factor]:
+    """Columns that vary. `declared` are the technical ones, and `predicted` is the label's own."""
+    declared = {name.casefold() for name in declared}
+    factors = []
+    for name in sheet:
+        if name in NOT_FACTORS or name.casefold() == predicted.casefold() or sheet[name].nunique() < 2:
+            continue
+        text = sheet[name].str.casefold().map(spellings(sheet[name])).replace("", np.nan)
+        numbers = pd.to_numeric(sheet[name].str.replace(",", "."), errors="coerce").replace(
+            [np.inf, -np.inf], np.nan
+        )
+        # An age of ">89" does not make the other ages text.
+        numeric = numbers.count() >= 0.9 * text.count() and numbers.nunique() > 2
+        if name.casefold() in ALWAYS_TECHNICAL:
+            factors.append(Factor(name, "technical", text))
+        elif name.casefold() in declared:
+            # Lanes and plates are numbered, but their numbers are names.
+            codes = (numbers.dropna() % 1 == 0).all() and 2 * numbers.nunique() <= len(sheet)
+            factors.append(Factor(name, "technical", numbers if numeric and not codes else text))
+        elif numeric or 2 * text.nunique() <= max(4, sheet["group"].nunique()):
+            factors.append(Factor(name, "covariate", numbers if numeric else text))
+    return factors
+
+
+def spellings(column: pd.Series) -> dict[str, str]:
+    return {value.casefold(): value for value in column.unique()[::-1]}
+
+
+def measured_factors(qc: pd.DataFrame, samples: pd.Series) -> list[Factor]:
+    """`qc` is qc.tsv, read as text."""
+    qc = qc.drop_duplicates("sample").set_index("sample").reindex(samples.map(cell)).set_axis(samples.index)
+    factors = [
+        Factor(name, "measured", pd.to_numeric(qc[column], errors="coerce"), ratio)
+        for column, (name, ratio) in MEASURED.items()
+        if column in qc
+    ]
+    factors += [Factor(name, "measured", qc[column]) for column, name in DETECTED.items() if column in qc]
+    return [factor for factor in factors if factor.values.nunique() > 1]

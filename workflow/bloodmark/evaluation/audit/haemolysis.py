@@ -1,0 +1,65 @@
+"""Burst red cells, which flood plasma and serum with miR-451a and leave miR-23a-3p as it was."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from bloodmark.dataset import Dataset
+from bloodmark.errors import listed
+from bloodmark.evaluation.audit.association import associate
+from bloodmark.evaluation.audit.confounding import LEAST_STRENGTH, SIGNIFICANT
+from bloodmark.evaluation.audit.factors import Factor
+from bloodmark.evaluation.audit.finding import Finding, caution_if
+
+# Each marker's names in tables, and a stretch that all its isomiRs share. miR-23b differs at the last base.
+MARKERS = (
+    (re.compile(r"(hsa.)?mir.?451a?$", re.IGNORECASE), "ACCGTTACCATTACTG"),
+    (re.compile(r"(hsa.)?mir.?23a(.3p)?$", re.IGNORECASE), "CACATTGCCAGGGATTT"),
+)
+# Tukey's far-out fence, and at least this many doublings above the median.
+FENCE, LEAST_DOUBLINGS = 3, 3
+
+
+def haemolysis_factor(data: Dataset) -> Factor | None:
+    """log2(miR-451a / miR-23a-3p) of each row, if most samples hold both."""
+    if data.sequences is not None:
+        paths, rows = np.unique(data.sequences, return_inverse=True)
+        counts = np.array([count_in_library(path) for path in paths], dtype=float)[rows]
+    elif data.kind == "counts":
+        named = [[bool(pattern.match(name)) for name in data.features.tolist()] for pattern, _ in MARKERS]
+        counts = np.column_stack([np.nansum(data.values[:, columns], axis=1) for columns in named])
+    else:
+        return None
+    if (counts > 0).all(axis=1).mean() < 0.5:
+        return None
+    red, steady = np.log2(counts + counts[counts > 0].min() / 2).T
+    return Factor("haemolysis", "measured", pd.Series(red - steady), None)
+
+
+def count_in_library(path: str) -> list[int]:
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    table = pq.read_table(path, columns=["sequence", "count"])
+    found = (table["count"].filter(pc.match_substring(table["sequence"], core)) for _, core in MARKERS)
+    return [pc.sum(counts, min_count=0).as_py() for counts in found]
+
+
+def check_haemolysis(factor: Factor, sheet: pd.DataFrame) -> Finding:
+    found = associate(factor, sheet)
+    differs = found.p <= SIGNIFICANT["measured"] and found.strength >= LEAST_STRENGTH
+    medians = ", ".join(
+        f"{m:.1f} in {label!r}" for label, m in factor.values.groupby(sheet["label"]).median().items()
+    )
+    message = (
+        f"The haemolysis marker log2(miR-451a / miR-23a-3p) {'differs' if differs else 'does not clearly differ'} "
+        f"between the classes (p = {found.p:.2g}): its median is {medians}."
+    )
+    if differs:
+        message += " In plasma or serum, a model may be reading how the blood was handled."
+    low, median, high = factor.values.quantile([0.25, 0.5, 0.75])
+    outlying = sheet["sample"][factor.values > max(high + FENCE * (high - low), median + LEAST_DOUBLINGS)]
+    if len(outlying):
+        message += f" It is far above the rest in {listed(outlying.unique())}."
+    return Finding("haemolysis", caution_if(differs or len(outlying) > 0), message)
