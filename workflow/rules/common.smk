@@ -1,4 +1,4 @@
-"""How a rule calls into the package. docs/development.md shows a whole rule."""
+# How a rule calls into the package. docs/development.md shows a whole rule.
 
 import json
 
@@ -20,7 +20,8 @@ wildcard_constraints:
 def job(name):
     """The command that calls `module:function` of bloodmark.jobs with the `files` and `settings` params."""
     # Arguments go by standard input, because a large cohort's would not fit a command line.
-    return "printf '%s\\n' {params.files:q} {params.settings:q} | {JOB_COMMAND} " + name + " 2> >(tee {log:q} >&2)"
+    arguments = "printf '%s\\n' {params.files:q} {params.settings:q}"
+    return arguments + " | {JOB_COMMAND} " + name + " 2> >(tee {log:q} >&2)"
 
 
 def files(wildcards, input, output, threads):

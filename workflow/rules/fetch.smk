@@ -1,8 +1,9 @@
-"""From run accessions and .sra files to verified FASTQ."""
+# From run accessions and .sra files to verified FASTQ.
 
 from hashlib import sha256
 from pathlib import Path
 
+from bloodmark import lifecycle
 from bloodmark.archive import sra_tools
 from bloodmark.errors import InputError
 
@@ -43,8 +44,9 @@ RUN_ORDER = {run: place for place, run in enumerate(run for sample in SEQUENCED 
 UNLOCATED = [run for run in RUN_ORDER if not Path(LOCATION.format(run=run)).exists()]
 HAS_SRA_TOOLS = not missing_programs("prefetch", "fasterq-dump")
 
-if not HAS_SRA_TOOLS and (SRA_FILES or (RUN_ORDER and ARCHIVE.source == "ncbi")):
-    raise InputError(f"Reading .sra files, or runs from NCBI, needs sra-tools. {sra_tools.INSTALL}")
+with lifecycle.plain_errors():
+    if not HAS_SRA_TOOLS and (SRA_FILES or (RUN_ORDER and ARCHIVE.source == "ncbi")):
+        raise InputError(f"Reading .sra files, or runs from NCBI, needs sra-tools. {sra_tools.INSTALL}")
 
 if "downloads" not in workflow.global_resources:
     workflow.register_resource("downloads", ARCHIVE.parallel_downloads)

@@ -1,4 +1,4 @@
-"""What a rule needs from the machine: its software, memory and time."""
+# What a rule needs from the machine: its software, memory and time.
 
 import shlex
 import shutil

@@ -1,0 +1,17 @@
+# Any scheduler with a submit command that prints the job's id. This one is Grid Engine's;
+# docs/clusters.md explains how to adapt it.
+executor: cluster-generic
+cluster-generic-submit-cmd: >-
+  mkdir -p logs/cluster &&
+  qsub -terse -V -cwd -S /bin/sh -j y -o logs/cluster -N bloodmark
+  -pe smp {threads}
+  -l mem_free=$(( {resources.mem_mb} / {threads} ))M
+  -l h_rt=$(( {resources.runtime} * 60 ))
+cluster-generic-cancel-cmd: qdel
+jobs: 100
+# The most cores for one submission. A group's jobs share them.
+cores: 4
+local-cores: 4
+# Each retry doubles the job's memory and time.
+retries: 2
+latency-wait: 60
