@@ -26,7 +26,7 @@ def read_dataset(
     if kind == "genotypes":
         from bloodmark.tables.genotypes import read_genotypes
 
-        return read_genotypes(paths, sample_ids, genotypes)
+        return read_genotypes(paths, sample_ids, genotypes, tables)
     parts = [read_numeric_table(path, kind, sample_ids, tables) for path in paths]
     found = {sample for part in parts for sample in part.samples.tolist()}
     if absent := [sample for sample in sample_ids if sample not in found]:

@@ -1,0 +1,40 @@
+"""How the study's tables were read."""
+
+import pandas as pd
+
+from bloodmark.dataset import Dataset
+from bloodmark.report.section import Section
+from bloodmark.tables.quality import feature_quality
+
+
+def show_table_notes(section: Section, data: Dataset, samples: pd.DataFrame) -> None:
+    for message in data.notes["messages"]:
+        section.text(message)
+    features = feature_quality(data)
+    missing, below, above = (int(features[key].sum()) for key in ("missing", "below_limit", "above_limit"))
+    if missing:
+        filled = (
+            "" if data.kind == "genotypes" else ", and are filled in from the training samples of each fold"
+        )
+        empty = int((samples["missing_share"] == 1).sum())
+        section.text(
+            f"{missing:,} of {data.values.size:,} values ({100 * missing / data.values.size:.2g}%) are "
+            f"missing{filled}." + (f" {empty:,} samples have no value at all." if empty else "")
+        )
+    else:
+        section.text("No value is missing.")
+    if below or above:
+        section.text(
+            f"Laboratory limits: {below:,} values below one (such as <0.5) count as half of it, or as 0 where "
+            f"it is not stated, and {above:,} above one (such as >100) count as the limit."
+        )
+    if len(features):
+        shown = features if below or above else features.drop(columns=["below_limit", "above_limit"])
+        section.table("missing_values", shown, "Features with values missing or beyond a limit.", shown=8)
+    measures = samples.drop(columns=["sample", "missing_share"])
+    measures = measures.loc[:, (measures != 0).any()]
+    if measures.shape[1]:
+        spread = (
+            measures.astype(float).agg(["min", "median", "max"]).T.rename_axis("per sample").reset_index()
+        )
+        section.table("sample_quality", spread, "The range among samples; qc.tsv has each one.")
