@@ -1,0 +1,55 @@
+"""Many reads in one array: the form in which every kind of file reaches the kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bloodmark.reads.native import PADDING
+
+LETTERS = b"ACGTNRYSWKMBDHV"
+# Each letter that a read may hold to its DNA capital, and every other byte to 0.
+SPELLINGS = dict(zip(LETTERS + LETTERS.lower() + b"Uu.", LETTERS * 2 + b"TTN", strict=True))
+ALPHABET = bytes(SPELLINGS.get(byte, 0) for byte in range(256))
+BLOCK_BYTES = 1 << 20
+LONGEST_READ = 250_000
+
+
+@dataclass(frozen=True)
+class Block:
+    """Its arrays may be used again for the next block of the same file."""
+
+    text: np.ndarray
+    starts: np.ndarray
+    lengths: np.ndarray
+    counts: np.ndarray
+    qualities: np.ndarray | None = None  # where each read's quality letters start in `text`
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def take(self, reads: slice) -> "Block":
+        starts, lengths, counts = (part[reads].copy() for part in (self.starts, self.lengths, self.counts))
+        qualities = None if self.qualities is None else self.qualities[reads].copy()
+        return Block(self.text, starts, lengths, counts, qualities)
+
+    def sequences(self) -> list[str]:
+        return self.strings(self.starts)
+
+    def strings(self, starts: np.ndarray) -> list[str]:
+        first = int(starts[0])
+        text = self.text[first : starts[-1] + self.lengths[-1]].tobytes().decode("latin-1")
+        places = zip((starts - first).tolist(), self.lengths.tolist(), strict=True)
+        return [text[start : start + length] for start, length in places]
+
+
+def respelt(sequence: str) -> bytes | None:
+    """In DNA capitals, or None if it is no sequence."""
+    bases = sequence.encode("latin-1", "replace").translate(ALPHABET)
+    return None if 0 in bases else bases
+
+
+def pack(sequences: Sequence[bytes], counts: Sequence[int]) -> Block:
+    text = np.frombuffer(b"".join(sequences) + bytes(PADDING), np.uint8)
+    lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
+    return Block(text, np.cumsum(lengths) - lengths, lengths, np.array(counts, np.int64))

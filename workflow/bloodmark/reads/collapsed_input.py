@@ -1,0 +1,129 @@
+"""Reads without qualities: FASTA, collapsed FASTA, and tables of sequences and counts."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from bloodmark.errors import InputError, listed
+from bloodmark.reads.blocks import BLOCK_BYTES, LONGEST_READ, Block, pack, respelt
+from bloodmark.study.grid import cells_of, read_records
+
+# As miRDeep2, USEARCH and fastx_collapser write a count. The last numbers its sequences from 1.
+COUNTED_TITLES = (r"\S*_x(\d+)(\s|$)", r".*;size=(\d+)()", r"\d+-(\d+)\s*()$")
+COUNT_HEADER = re.compile(
+    r"(read|raw|total|n|num|number)?[ ._]?(counts?|reads|freq|frequency|abundance)|n", re.I
+)
+SEQUENCE = re.compile("[ACGTUN]{4,}", re.I)
+# 1200, 1200.0, 1,200 and 1.2e+03. Whole groups of three are thousands, since a count has no decimals.
+GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \u00a0\u202f])\d{3}(\1\d{3})*")
+MOST_COUNT = 10**10
+HEAD_ROWS = 50
+
+# Where it stands in the file, the sequence and the count.
+Entry = tuple[int, str, int]
+
+
+def count_pattern(title: str) -> re.Pattern[str] | None:
+    """How a FASTA file whose first title is this one gives its counts, if it does."""
+    patterns = COUNTED_TITLES if title.startswith("1-") else COUNTED_TITLES[:-1]
+    return next((re.compile(pattern) for pattern in patterns if re.match(pattern, title)), None)
+
+
+def fasta_blocks(stream: Any, path: Path, pattern: re.Pattern[str] | None) -> Iterator[Block]:
+    from Bio.SeqIO.FastaIO import SimpleFastaParser
+
+    def entries() -> Iterator[Entry]:
+        records = SimpleFastaParser(io.TextIOWrapper(stream, encoding="latin-1"))
+        for number, (title, sequence) in enumerate(records, 1):
+            counted = pattern and pattern.match(title)
+            if pattern and not counted:
+                raise InputError(
+                    f"{path}, record {number:,}: the title {title[:60]!r} has no count, though the first has. "
+                    "Give every record a count, as in >name_x123, or none."
+                )
+            yield number, sequence, int(counted[1][:20]) if counted else 1
+
+    return packed(entries(), f"{path}, record")
+
+
+def table_blocks(path: Path) -> Iterator[Block]:
+    rows = ((line, cells_of(text)) for line, text in read_records(path) if not text.startswith("#"))
+    head = list(islice(rows, HEAD_ROWS))
+    first, sequence_column, count_column = find_columns(head, path)
+
+    def entries() -> Iterator[Entry]:
+        for line, cells in chain(head[first:], rows):
+            cells += [""] * (max(sequence_column, count_column) + 1 - len(cells))
+            count = whole_number(cells[count_column])
+            if count is None:
+                raise InputError(
+                    f"{path}, row {line}: the count {cells[count_column][:40]!r} is not a whole number of reads. "
+                    "Give raw counts, and no row but the header and the sequences."
+                )
+            yield line, cells[sequence_column], count
+
+    return packed(entries(), f"{path}, row")
+
+
+def find_columns(head: list[tuple[int, list[str]]], path: Path) -> tuple[int, int, int]:
+    """The first row of data, and the columns of the sequence and the count."""
+    for first, (_, cells) in enumerate(head):
+        sequences = [i for i, cell in enumerate(cells) if SEQUENCE.fullmatch(cell)]
+        numbers = [
+            i for i, cell in enumerate(cells) if re.match(r"[+-]?\.?\d[\d.,' \u00a0\u202feE+]*$", cell)
+        ]
+        if not sequences or not numbers:
+            continue
+        header = head[first - 1][1] if first else []
+        if len(header) == len(cells) - 1:  # R leaves out the header of the row names
+            header = ["", *header]
+        named = [i for i, name in enumerate(header) if COUNT_HEADER.fullmatch(name)]
+        if len(named) != 1 and len(numbers) > 1:
+            choices = listed(header[i] if i < len(header) else f"column {i + 1}" for i in numbers)
+            raise InputError(
+                f"{path} has several columns of numbers: {choices}. Head this sample's with `count`. "
+                "For a table of many samples, use --table FILE --kind counts."
+            )
+        return first, sequences[0], (named if len(named) == 1 else numbers)[0]
+    raise InputError(
+        f"{path} holds no reads. It must be FASTQ, FASTA, or a table of sequences and their counts."
+    )
+
+
+def whole_number(cell: str) -> int | None:
+    grouped = not cell.isdecimal() and GROUPED.fullmatch(cell)
+    # 12.000 is twelve in one country and twelve thousand in another.
+    if grouped and (grouped[1] != "." or grouped[2]):
+        cell = cell.replace(grouped[1], "")
+    elif grouped:
+        return None
+    try:
+        number = float(cell.replace(",", "."))
+    except ValueError:
+        return None
+    return int(number) if number >= 0 and number.is_integer() else None
+
+
+def packed(entries: Iterable[Entry], place: str) -> Iterator[Block]:
+    sequences, counts, size = list[bytes](), list[int](), 0
+    for number, sequence, count in entries:
+        bases = respelt(sequence)
+        if bases is None:
+            raise InputError(f"{place} {number:,}: {sequence[:40]!r} is not a sequence of bases. Correct it.")
+        if len(bases) > LONGEST_READ or count > MOST_COUNT:
+            raise InputError(
+                f"{place} {number:,}: a read may have {LONGEST_READ:,} bases and a count of {MOST_COUNT:,} "
+                "at most. Check that the file holds reads."
+            )
+        if count:
+            sequences.append(bases)
+            counts.append(count)
+            size += len(bases) + 16
+        if size > BLOCK_BYTES:
+            yield pack(sequences, counts)
+            sequences, counts, size = [], [], 0
+    if sequences:
+        yield pack(sequences, counts)

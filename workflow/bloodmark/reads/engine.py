@@ -1,0 +1,55 @@
+"""The built-in engine: one pass over a sample's files gives its collapsed table and its QC."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from bloodmark.errors import InputError
+from bloodmark.reads.blocks import Block
+from bloodmark.reads.collapser import Collapser
+from bloodmark.reads.files import COLLAPSED, ReadFile, first_mates, open_reads
+from bloodmark.reads.layout import inspect_block
+from bloodmark.reads.options import Trimming
+from bloodmark.reads.prefix import reads_wanted, take_first
+from bloodmark.reads.qc import sample_qc
+from bloodmark.reads.table import CollapsedTable
+from bloodmark.reads.trimming import Trimmer
+
+
+def collapse(
+    paths: Sequence[Path], trimming: Trimming, order: Path | None = None, threads: int = 1
+) -> tuple[CollapsedTable, dict[str, Any]]:
+    """`order` gets each kept read's row. It is left empty if any of the reads came collapsed."""
+    given = [open_reads(path) for path in paths]
+    files = first_mates(given)
+    trimmer = Trimmer(trimming)
+    with ExitStack() as stack:
+        # Every file's start is checked before any is read through.
+        sources = [stack.enter_context(closing(file.blocks(threads))) for file in files]
+        heads = [next(blocks, None) for blocks in sources]
+        starts = [inspect_block(file, head, trimming) for file, head in zip(files, heads, strict=True)]
+        stream = stack.enter_context(order.open("wb")) if order else None
+        is_ordered = all(file.form != COLLAPSED for file in files)
+        with_umis = any(start.layout.umi_length for start in starts)
+        collapser = Collapser(str(paths[0]), with_umis, stream if is_ordered else None)
+        try:
+            for file, start, head, rest in zip(files, starts, heads, sources, strict=True):
+                blocks: Iterator[Block] = chain([head] if head else [], rest)
+                wanted = reads_wanted(file, trimming.first)
+                for block in take_first(blocks, wanted) if wanted else blocks:
+                    collapser.add(*trimmer.trim(block, start))
+            table = collapser.finish()
+        except MemoryError:
+            raise InputError(
+                f"{paths[0]}: the memory ran out after {trimmer.reads_in:,} reads. Give the job more, or read "
+                "only the start of each run with --set reads.first=N."
+            ) from None
+    return table, sample_qc(table, trimmer, starts, pairing_notes(given, files))
+
+
+def pairing_notes(given: list[ReadFile], used: list[ReadFile]) -> list[str]:
+    if len(used) < len(given) or any(file.is_interleaved() for file in used):
+        return ["of paired reads, only the first mates were used"]
+    return ["the reads are marked as second mates"] if any(file.mate() == "2" for file in used) else []

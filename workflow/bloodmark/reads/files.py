@@ -1,0 +1,99 @@
+"""Any file of reads as blocks, whatever its name says."""
+
+import codecs
+import re
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from bloodmark.errors import InputError
+from bloodmark.reads.blocks import Block
+from bloodmark.reads.collapsed_input import count_pattern, fasta_blocks, table_blocks
+from bloodmark.reads.fastq import fastq_blocks
+from bloodmark.study.grid import open_bytes
+
+FASTQ, FASTA, COLLAPSED = "FASTQ", "FASTA", "collapsed"
+HEAD_BYTES = 1 << 16
+# A mate's number, as old and new Illumina software and SRA write it.
+MATE = re.compile(r"(?:/|\s(?=\d:[YN]:))([12])(?=$|\s|:[YN]:)")
+MATE_IN_NAME = re.compile(r"(?:[._-]R|^[SED]RR\d+_)([12])(?=[._])")
+
+
+@dataclass(frozen=True)
+class ReadFile:
+    path: Path
+    form: str
+    start: int  # bytes before the first record
+    titles: list[str]  # of the first few records
+
+    def mate(self) -> str:
+        """ "1" or "2" where the first title or else the file's name says so."""
+        in_title = MATE.search(self.titles[0]) if self.titles else None
+        found = in_title or MATE_IN_NAME.search(self.path.name)
+        return found[1] if found else ""
+
+    def first_id(self) -> str:
+        return read_id(self.titles[0]) if self.titles else ""
+
+    def is_interleaved(self) -> bool:
+        ids = [read_id(title) for title in self.titles]
+        if len(ids) < 2 or ids[0] != ids[1]:
+            return False
+        marks = [found and found[1] for found in map(MATE.search, self.titles[:2])]
+        return marks == ["1", "2"] or (len(ids) == 4 and ids[1] != ids[2] == ids[3])
+
+    def blocks(self, threads: int = 1) -> Generator[Block, None, None]:
+        """Of an interleaved file, only the first mates."""
+        if not self.titles:
+            yield from table_blocks(self.path)
+            return
+        with open_bytes(self.path) as stream:
+            stream.read(self.start)
+            if self.form == FASTQ:
+                blocks = fastq_blocks(stream, self.path, threads)
+            else:
+                blocks = fasta_blocks(stream, self.path, count_pattern(self.titles[0]))
+            yield from every_other(blocks) if self.is_interleaved() else blocks
+
+
+def read_id(title: str) -> str:
+    return re.sub("/[12]$", "", (title.split() or [""])[0])
+
+
+def every_other(blocks: Iterable[Block]) -> Iterator[Block]:
+    seen = 0
+    for block in blocks:
+        wanted = block.take(slice(seen % 2, None, 2))
+        seen += len(block)
+        if len(wanted):
+            yield wanted
+
+
+def open_reads(path: Path) -> ReadFile:
+    with open_bytes(path) as stream:
+        head = stream.read(HEAD_BYTES)
+    text = head.removeprefix(codecs.BOM_UTF8).lstrip()
+    if not text:
+        raise InputError(f"{path} is empty. Copy or download it again, or take its row out of the sheet.")
+    if text.startswith((b"BAM\x01", b"CRAM", b"@HD\t", b"@SQ\t", b"@RG\t")):
+        raise InputError(f"{path} holds alignments. Turn it into FASTQ first, with `samtools fastq`.")
+    if text.startswith(b"\x1f\x8b"):
+        raise InputError(f"{path} was compressed twice. Decompress it once, with `gunzip`.")
+    if b"\0" in text[:512] and not text.startswith(b"PK"):
+        raise InputError(
+            f"{path} is not FASTQ, FASTA or a table as UTF-8 text. Give the reads in such a form."
+        )
+    lines = text.decode("latin-1").replace("\r", "").split("\n")
+    start = len(head) - len(text)
+    if text.startswith(b"@"):
+        return ReadFile(path, FASTQ, start, [line[1:] for line in lines[:16:4] if line])
+    if text.startswith(b">"):
+        titles = [line[1:] for line in lines if line.startswith(">")][:4]
+        return ReadFile(path, COLLAPSED if count_pattern(titles[0]) else FASTA, start, titles)
+    return ReadFile(path, COLLAPSED, start, [])
+
+
+def first_mates(files: list[ReadFile]) -> list[ReadFile]:
+    """Without each file that is the second mate of another."""
+    paired = {file.first_id() for file in files if file.mate() == "1"}
+    return [file for file in files if not (file.mate() == "2" and file.titles and file.first_id() in paired)]

@@ -1,0 +1,85 @@
+"""From reads to inserts, in cutadapt's order: quality, adapter, random ends, length."""
+
+from bloodmark.reads.kernels import codes
+from bloodmark.reads.kernels.adapters import find_adapter
+from bloodmark.reads.kernels.kmers import base_code
+from bloodmark.reads.kernels.vectors import INTS, TEXT, WORDS, add_bytes, helper
+
+
+def sum_qualities(text: TEXT, qualities: WORDS, lengths: WORDS, reads: int, sums: INTS, ends: WORDS) -> int:
+    """Add up the quality letters at each position, and count the reads that end at each."""
+    for read in range(reads):
+        length, done = min(lengths[read], codes.PROFILE_LENGTH), 0
+        ends[length] += 1
+        while done < length:
+            add_bytes(text, qualities[read] + done, min(length - done, 64), sums, done)
+            done += 64
+    return 0
+
+
+@helper
+def good_length(text: TEXT, quality: int, length: int, cutoff: int) -> int:
+    """BWA's rule: cut the end whose qualities fall furthest below the cutoff in sum."""
+    kept, deficit, worst = length, 0, 0
+    while length > 0 and deficit >= 0:
+        length -= 1
+        deficit += cutoff - text[quality + length]
+        if deficit > worst:
+            kept, worst = length, deficit
+    return kept
+
+
+@helper
+def umi_code(text: TEXT, at: int, length: int) -> int:
+    umi, seen = 0, 0
+    for i in range(length):
+        code = base_code(text[at + i])
+        umi, seen = umi << 2 | code, seen | code
+    return codes.NO_UMI if seen > 3 else umi
+
+
+def trim_reads(
+    text: TEXT,
+    starts: WORDS,
+    lengths: WORDS,
+    qualities: WORDS,
+    counts: WORDS,
+    reads: int,
+    cutoff: int,
+    adapter: TEXT,
+    adapter_size: int,
+    random_5p: int,
+    random_3p: int,
+    umi_length: int,
+    shortest: int,
+    longest: int,
+    column: WORDS,
+    umis: WORDS,
+    tally: WORDS,
+    insert_lengths: WORDS,
+) -> int:
+    """Count the reads that are kept, and move their inserts to the front of `starts`, `lengths` and `counts`.
+
+    `cutoff` is a quality letter, or 0 to leave `qualities` unread.
+    """
+    kept = 0
+    for read in range(reads):
+        start, raw, count = starts[read], lengths[read], counts[read]
+        good = good_length(text, qualities[read], raw, cutoff) if cutoff else raw
+        end = find_adapter(text, start, good, adapter, adapter_size, column) if adapter_size else good
+        length = max(end - random_5p - random_3p, 0)
+        tally[codes.QUALITY_TRIMMED] += count * (good < raw)
+        insert_lengths[min(length, codes.PROFILE_LENGTH)] += count
+        if length > longest:
+            tally[codes.TOO_LONG] += count
+        elif length >= shortest:
+            tally[codes.KEPT_WITH_ADAPTER] += count * (end < good)
+            has_umi = umi_length > 0 and end < good and end + adapter_size + umi_length <= raw
+            umis[kept] = umi_code(text, start + end + adapter_size, umi_length) if has_umi else codes.NO_UMI
+            starts[kept], lengths[kept], counts[kept] = start + random_5p, length, count
+            kept += 1
+        elif end < good:
+            tally[codes.TOO_SHORT if length else codes.ADAPTER_ONLY] += count
+        else:
+            tally[codes.LOW_QUALITY if raw - random_5p - random_3p >= shortest else codes.TOO_SHORT] += count
+    return kept

@@ -1,0 +1,102 @@
+"""How to read a file: what its first reads show, checked against what the user declared."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from bloodmark.errors import InputError, listed
+from bloodmark.reads import detection
+from bloodmark.reads.blocks import Block
+from bloodmark.reads.files import COLLAPSED, ReadFile, open_reads
+from bloodmark.reads.kits import Layout, check_adapter, check_kit, kits
+from bloodmark.reads.options import Trimming
+
+SAMPLED_READS = 5000
+FEWEST_TO_CONTRADICT = 20
+SOLEXA_LOWEST, PHRED33_HIGHEST, PHRED64_HIGHEST = ";", "Z", "k"
+
+
+@dataclass(frozen=True)
+class FileStart:
+    form: str
+    layout: Layout
+    phred_offset: int | None  # None without qualities
+    sra_lite: bool
+    note: str = ""
+
+
+def inspect_file(path: Path, trimming: Trimming) -> FileStart:
+    file = open_reads(path)
+    with closing(file.blocks()) as blocks:
+        return inspect_block(file, next(blocks, None), trimming)
+
+
+def inspect_block(file: ReadFile, block: Block | None, trimming: Trimming) -> FileStart:
+    if block is None:
+        raise InputError(f"{file.path} holds no reads. Take its row out of the sheet, or replace the file.")
+    sample = block.take(slice(None, None, -(-len(block) // SAMPLED_READS)))
+    layout, note = choose_layout(file, sample.sequences(), sample.counts, trimming)
+    if sample.qualities is None:
+        return FileStart(file.form, layout, None, False, note)
+    letters = "".join(sample.strings(sample.qualities))
+    present = [chr(code) for code in np.flatnonzero(np.bincount(np.frombuffer(letters.encode(), np.uint8)))]
+    # Some instruments pass Q50, and long reads reach Q93, so only letters between those are taken as Phred+64.
+    is_64 = bool(present) and present[0] >= SOLEXA_LOWEST and PHRED33_HIGHEST < present[-1] <= PHRED64_HIGHEST
+    return FileStart(file.form, layout, 64 if is_64 else 33, present in (["?"], ["$", "?"]), note)
+
+
+def choose_layout(
+    file: ReadFile, reads: list[str], counts: np.ndarray, trimming: Trimming
+) -> tuple[Layout, str]:
+    kit = check_kit(trimming.kit)
+    declared = kits().get(kit)
+    adapter = check_adapter(trimming.adapter) or (declared.adapter if declared else kit)
+    found = detection.known_adapter(reads)
+    note = ""
+    if not adapter and not declared:
+        adapter = found or detection.unknown_adapter(reads)
+        note = "the adapter is of no known kit, and was worked out from the reads" if adapter != found else ""
+    elif contradicts(reads, adapter, found):
+        raise contradiction(file, trimming, detection.measure(reads, counts, found)[0])
+    elif adapter and len(reads) >= FEWEST_TO_CONTRADICT and not detection.shows_adapter(reads, adapter):
+        if file.form != COLLAPSED and not detection.looks_trimmed(reads):
+            raise contradiction(file, trimming, Layout())
+        adapter, declared, note = "", None, "the declared adapter had been removed already"
+    layout, is_measured = detection.measure(reads, counts, adapter)
+    stated = {name: getattr(trimming, name) for name in ("random_5p", "random_3p", "umi_length")}
+    stated = {name: value for name, value in stated.items() if value is not None}
+    layout = replace(layout, **stated)
+    if declared is None:
+        return layout, note
+    declared = replace(declared, adapter=adapter, **stated)
+    # One extra base cannot always be seen, so only a difference of more contradicts a kit.
+    differs = max(abs(layout.random_5p - declared.random_5p), abs(layout.random_3p - declared.random_3p)) > 1
+    if is_measured and differs:
+        raise contradiction(file, trimming, layout)
+    return declared, note
+
+
+def contradicts(reads: list[str], adapter: str, found: str) -> bool:
+    """Whether the adapter that was found comes before the declared one in most of the reads that hold either."""
+    if not found or adapter[: detection.PROBE] == found[: detection.PROBE]:
+        return False
+    if not adapter:
+        return len(reads) >= FEWEST_TO_CONTRADICT
+    theirs, ours = detection.probe_places(reads, found), detection.probe_places(reads, adapter)
+    # A declared adapter may start a base later, since kits print theirs with and without the first.
+    earlier = (theirs >= 0) & ((ours < 0) | (theirs < ours - 1))
+    same_tail = detection.is_poly_a(adapter) and detection.is_poly_a(found)
+    return not same_tail and earlier.sum() > np.sum((ours >= 0) & ~earlier)
+
+
+def contradiction(file: ReadFile, trimming: Trimming, shown: Layout) -> InputError:
+    declared = f"the adapter {trimming.adapter}" if trimming.adapter else f"the kit {trimming.kit!r}"
+    fitting = [name for name, layout in kits().items() if layout == shown]
+    seen = f"the layout {shown}" if shown != Layout() else "no adapter"
+    advice = f", as with the kit {listed(fitting).replace(', ', ' or ')}" if fitting else ""
+    return InputError(
+        f"{file.path}: {declared} was declared, but the reads show {seen}{advice}. "
+        "Correct the sheet's `kit` or the config, or leave them empty to use the layout that the reads show."
+    )
