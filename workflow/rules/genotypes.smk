@@ -1,4 +1,4 @@
-"""What a report adds for genotypes, and for decision trees on any kind of data."""
+# What a report adds for genotypes, and for decision trees on any kind of data.
 
 
 def tree_models(name):

@@ -51,15 +51,17 @@ class SvmRfe(MatrixClassifier, BaseEstimator):
             require_choice("class_weight", self.class_weight, ["balanced"])
         return Elimination(self.C, self.gamma, self.class_weight, self.halve_above, self.correlation)
 
+    def rows_to_rank(self, y: np.ndarray, groups: np.ndarray) -> np.ndarray | slice:
+        """Ranking fits hundreds of SVMs, each at a cost of the rows squared."""
+        if len(y) <= self.max_rows:
+            return slice(None)
+        return spread_sample(y, groups, self.max_rows, self.random_state)
+
     def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
         X, y = self._training_data(X, y, dtype=[np.float64, np.float32])
         groups = np.arange(len(y)) if groups is None else np.asarray(groups)
         elimination = self.elimination()
-        rows = (
-            spread_sample(y, groups, self.max_rows, self.random_state)
-            if len(y) > self.max_rows
-            else slice(None)
-        )
+        rows = self.rows_to_rank(y, groups)
         self.ranking_, _ = elimination.rank(X[rows], y[rows])
         self._choose_size(elimination, X[rows], y[rows], groups[rows])
 

@@ -10,6 +10,7 @@ import numpy as np
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed, suggest
 from bloodmark.study.settings.genotypes import GenotypeSettings
+from bloodmark.study.settings.tables import TableSettings
 from bloodmark.tables.allele_doses import AlleleDoses, ScaledDoses, common_depth
 from bloodmark.tables.alleles import (
     LETTER_CODE,
@@ -36,13 +37,20 @@ def genotype_preparation(takes: str, settings: GenotypeSettings) -> AlleleDoses 
     return AlleleDoses() if takes == "genotypes" else ScaledDoses()
 
 
-def read_genotypes(paths: Sequence[Path], sample_ids: Sequence[str], settings: GenotypeSettings) -> Dataset:
+def read_genotypes(
+    paths: Sequence[Path],
+    sample_ids: Sequence[str],
+    settings: GenotypeSettings,
+    tables: TableSettings | None = None,
+) -> Dataset:
     """Several tables may hold different loci, different people, or both."""
     typed: dict[str, dict[str, Calls]] = {}
     found: set[str] = set()
     messages: list[str] = []
     for path in paths:
-        found.update(read_file(path, sample_ids, settings, typed, messages))
+        table = read_text_table(path, sample_ids, tables, messages)
+        found.update(table[0])
+        add_calls(path, table, settings, typed, messages)
     where = listed(paths)
     if absent := [sample for sample in sample_ids if sample not in found]:
         raise InputError(
@@ -75,15 +83,14 @@ def read_genotypes(paths: Sequence[Path], sample_ids: Sequence[str], settings: G
     return data
 
 
-def read_file(
+def add_calls(
     path: Path,
-    sample_ids: Sequence[str],
+    table: tuple[list[str], list[str], np.ndarray, np.ndarray],
     settings: GenotypeSettings,
     typed: dict[str, dict[str, Calls]],
     messages: list[str],
-) -> list[str]:
-    """Add one table's calls to `typed`, and return its samples."""
-    samples, headers, cells, lines = read_text_table(path, sample_ids, None, messages)
+) -> None:
+    samples, headers, cells, lines = table
     wanted, unused = set(map(gene_name, settings.loci)), []
     for name, columns in group_columns(headers).items():
         own, texts = [str(headers[column]) for column in columns], cells[:, columns]
@@ -112,7 +119,6 @@ def read_file(
             messages += dropped_zero_messages(name, texts)
     if unused and not wanted:
         messages.append(f"Not used, as they hold neither a pair of alleles nor a KIR gene: {listed(unused)}.")
-    return list(samples)
 
 
 def cell_reader(

@@ -1,0 +1,132 @@
+"""The fetch rules, run as a user runs them, against the loopback archive."""
+
+import re
+import shutil
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from archive_server import ERROR_PAGE, Archive, Reply, simulated_fastq
+from helpers import QUICK, bloodmark, read_tsv
+
+SAMPLES = 10
+
+
+def archive_options(archive):
+    changed = archive.settings.model_dump(exclude_defaults=True)
+    return [word for key, value in changed.items() for word in ("--set", f"archive.{key}={value}")]
+
+
+def run_study(folder, *options, **how):
+    quick = (*QUICK, "--models", "logistic", "--set", "reads.k=5")
+    return bloodmark(
+        "run", "--config", folder / "study.yaml", "--out", folder / "out", *quick, *options, **how
+    )
+
+
+def planned_jobs(folder, *options):
+    plan = run_study(folder, *options, "--", "--dry-run")
+    return {
+        rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", plan.stdout + plan.stderr, re.M)
+    }
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """From an accession to a report. The first sample has two runs, and the second only SRA Lite qualities."""
+    folder = tmp_path_factory.mktemp("project")
+    with Archive() as archive:
+        for number in range(1, SAMPLES + 1):
+            ill = number % 2 == 0
+            runs = [f"SRR{number}", *(["SRR100"] if number == 1 else [])]
+            archive.add_experiment(runs, {"Disease State": "MS" if ill else "control"})
+            for run in runs:
+                reads = simulated_fastq(run, marker=ill, quality="?" if number == 2 else None)
+                archive.add_files(run, {"_1": reads, "_2": b"never read"} if number == 3 else {"": reads})
+        archive.faults["esearch"] = [Reply(status=429)] * 2
+        bloodmark("init", "PRJNA1", "--out", folder, *archive_options(archive))
+        config = yaml.safe_load((folder / "study.yaml").read_text())
+        config["columns"]["label"] = "disease_state"
+        (folder / "study.yaml").write_text(yaml.safe_dump(config))
+        archive.faults["filereport"] = [Reply(ERROR_PAGE)]
+        archive.faults["SRR4.fastq.gz"] = [lambda reply: replace(reply, cut_at=len(reply.body) // 2)]
+        archive.faults["SRR5.fastq.gz"] = [lambda reply: replace(reply, body=reply.body[::-1])]
+        run_study(folder, "--cores", 2)
+    return folder
+
+
+@pytest.fixture
+def sheet(project):
+    """The project's sheet, put back afterwards with its time."""
+    shutil.copy2(project / "samples.tsv", project / "saved.tsv")
+    yield project / "samples.tsv"
+    (project / "saved.tsv").replace(project / "samples.tsv")
+
+
+def test_from_an_accession_to_a_report(project):
+    qc = read_tsv(project / "out/qc.tsv").set_index("sample")
+    assert qc["reads_in"].to_dict() == {f"SAMN{n}": 800 if n == 1 else 400 for n in range(1, SAMPLES + 1)}
+    assert list(qc.index[qc["sra_lite"]]) == ["SAMN2"]
+    assert read_tsv(project / "out/metrics.tsv").set_index("metric").loc["auroc", "value"] > 0.9
+    assert "SRA Lite" in (project / "out/report.html").read_text()
+
+
+def test_a_corrected_label_repeats_no_lookup_download_or_trimming(project, sheet):
+    sheet.write_text(sheet.read_text().replace("\tcontrol\t", "\tMS\t", 1))
+    jobs = planned_jobs(project, "--set", "archive.timeout=5")
+    assert "folds" in jobs
+    assert not jobs.keys() & {"locate_runs", "download_run", "collapse_reads"}
+
+
+def test_an_added_sample_is_the_only_one_fetched_and_trimmed(project, sheet):
+    sheet.write_text(sheet.read_text() + "new\tSRR200\t\tMS\n")
+    jobs = planned_jobs(project)
+    assert (jobs["locate_runs"], jobs["download_run"], jobs["collapse_reads"]) == (1, 1, 1)
+
+
+def test_a_new_trimming_setting_is_noticed_beside_a_new_sample(project, sheet):
+    sheet.write_text(sheet.read_text() + "new\tSRR200\t\tMS\n")
+    jobs = planned_jobs(project, "--set", "reads.min_length=17")
+    assert (jobs["download_run"], jobs["collapse_reads"]) == (1, SAMPLES + 1)
+
+
+def write_study(archive, folder, rows, **settings):
+    (folder / "samples.tsv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    changed = archive.settings.model_dump(exclude_defaults=True) | settings
+    (folder / "study.yaml").write_text(yaml.safe_dump({"samples": "samples.tsv", "archive": changed}))
+
+
+def test_prefixes_are_deleted_in_turn_and_never_pass_for_whole_runs(archive, tmp_path):
+    on_disk = []
+
+    def look(reply):
+        on_disk.append(len(list(tmp_path.glob("out/downloads/**/*.fastq.gz"))))
+        return reply
+
+    for run in ("SRR1", "SRR2"):
+        archive.add_files(run, {"": simulated_fastq(run)}, read_count="400")
+        archive.faults[f"{run}.fastq.gz"] = [look]
+    write_study(archive, tmp_path, [("run",), ("SRR1",), ("SRR2",)], keep_downloads=False)
+    run_study(tmp_path, "--until", "features", "--set", "reads.first=0.5", "--cores", 1)
+    assert list(read_tsv(tmp_path / "out/qc.tsv")["reads_in"]) == [200, 200]
+    assert on_disk == [0, 0]
+    assert not list(tmp_path.glob("out/downloads/**/*.fastq.gz"))
+    jobs = planned_jobs(tmp_path, "--until", "features")
+    assert jobs["download_run"] == 2
+    assert "locate_runs" not in jobs
+
+
+def test_a_local_sra_file_is_read(archive, sra_tools, data, tmp_path):
+    write_study(archive, tmp_path, [("sample", "reads"), ("a", data / "archive/sra_files/ERR3487613.sra")])
+    run_study(tmp_path, "--until", "features")
+    assert list(read_tsv(tmp_path / "out/qc.tsv")["reads_in"]) == [10]
+
+
+def test_a_failed_download_ends_the_run_with_its_name(archive, tmp_path):
+    archive.add_files("SRR1", {"": simulated_fastq(1)}, fastq_md5="0" * 32)
+    write_study(archive, tmp_path, [("run",), ("SRR1",)])
+    result = run_study(tmp_path, "--until", "features", check=False)
+    assert result.returncode
+    assert re.search(r"Error: Run SRR1: .*MD5", result.stderr)
+    assert not list(tmp_path.glob("out/downloads/SRR1*"))

@@ -1,0 +1,71 @@
+import re
+import tomllib
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+
+from bloodmark.models.registry import MODELS
+from bloodmark.paths import ROOT
+from write_envs import EXTRAS, HOST_ONLY
+
+RULE_FILES = "\n".join(path.read_text() for path in sorted((ROOT / "workflow/rules").glob("*.smk")))
+# A rule is its heading and every line below that is indented further.
+RULES = [
+    (found[2], found[0]) for found in re.finditer(r"^( *)rule (\w+):\n(?:\1 .*\n|\n)+", RULE_FILES, re.M)
+]
+
+
+def dependencies(name):
+    return yaml.safe_load((ROOT / f"envs/{name}.yaml").read_text())["dependencies"]
+
+
+def locked(extra):
+    """What the lock installs for jobs, on any platform: name and version."""
+    packages = tomllib.loads((ROOT / "uv.lock").read_text())["package"]
+    project = next(package for package in packages if package["name"] == "bloodmark")
+    wanted = project["dependencies"] + project["optional-dependencies"].get(extra, [])
+    found = set()
+    while wanted:
+        need = wanted.pop()
+        for package in packages:
+            key = (package["name"], package["version"])
+            if (
+                key == (need["name"], need.get("version", key[1]))
+                and key[0] not in HOST_ONLY
+                and key not in found
+            ):
+                found.add(key)
+                wanted += package.get("dependencies", [])
+    return found
+
+
+@pytest.mark.parametrize("name", EXTRAS)
+def test_environments_are_in_step_with_the_lock(name):
+    pins = [Requirement(line) for line in dependencies(name)[-1]["pip"]]
+    written = {(pin.name, str(pin.specifier).removeprefix("==")) for pin in pins}
+    assert written == locked(name), "run scripts/write_envs.py"
+
+
+def test_every_environment_that_is_named_exists_and_is_pinned():
+    named = set(re.findall(r'environment\("(\w+)"\)', RULE_FILES)) | {
+        m.extra for m in MODELS.values() if m.extra
+    }
+    assert named >= {"sra", "lstm"}
+    for name in named | {"bloodmark"}:
+        for package in dependencies(name):
+            assert isinstance(package, dict) or re.fullmatch(r"[\w-]+=[\d.]+", package)
+
+
+def test_every_job_states_its_environment_log_memory_and_time():
+    jobs = {name: text for name, text in RULES if "job(" in text}
+    assert {"download_run", "folds", "report"} <= jobs.keys()
+    needs = ("conda:", "log:", "mem_mb=", "runtime=")
+    assert [(name, need) for name, text in jobs.items() for need in needs if need not in text] == []
+
+
+@pytest.mark.parametrize("profile", ["slurm", "cluster"])
+def test_profiles_group_rules_that_exist(profile):
+    settings = yaml.safe_load((ROOT / f"workflow/profiles/{profile}/config.yaml").read_text())
+    assert settings["groups"].keys() <= {name for name, _ in RULES}
+    assert settings["group-components"].keys() <= set(settings["groups"].values())

@@ -1,0 +1,56 @@
+"""The layout and the docs keep their promises."""
+
+import ast
+import re
+import subprocess
+import sys
+
+import write_config_docs
+
+from bloodmark.paths import PACKAGE, ROOT
+
+LAYERS = [
+    {"errors", "paths", "tsv", "dataset"},
+    {"study"},
+    {"archive", "reads", "tables"},
+    {"models"},
+    {"evaluation"},
+    {"report"},
+    {"jobs", "simulate"},
+    {"lifecycle", "launch", "prediction", "cli", "__main__", "__init__"},
+]
+# Reading a config needs the names of the models and the simulated cohorts, which import nothing of the science.
+BY_NAME_ONLY = {"bloodmark.models.registry", "bloodmark"}
+
+
+def test_imports_flow_one_way():
+    height = {name: level for level, names in enumerate(LAYERS) for name in names}
+    upward = [
+        (str(path.relative_to(PACKAGE)), node.module)
+        for path in PACKAGE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("bloodmark") and node.module not in BY_NAME_ONLY
+        if height[node.module.split(".")[1]] > height[path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
+    ]
+    assert not upward
+
+
+def test_planning_imports_nothing_heavy(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "bloodmark", "demo", "--out", tmp_path, "--", "--dry-run"]
+    imported = set(re.findall(r"\| +(\w+)$", subprocess.run(command, capture_output=True, text=True, check=True).stderr, re.M))
+    assert "snakemake" in imported
+    assert not imported & {"pandas", "sklearn", "scipy", "numba", "pyarrow", "matplotlib", "tensorflow"}
+
+
+def test_the_config_reference_is_current():
+    assert write_config_docs.PAGE.read_text() == write_config_docs.page(), "run scripts/write_config_docs.py"
+
+
+def test_links_in_the_docs_lead_somewhere():
+    broken = [
+        (page.name, target)
+        for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+        if not (page.parent / target).exists()
+    ]
+    assert not broken

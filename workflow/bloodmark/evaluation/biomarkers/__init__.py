@@ -1,0 +1,1 @@
+"""From each fold's importances to named biomarkers and the smallest panel."""

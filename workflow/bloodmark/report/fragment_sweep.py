@@ -1,0 +1,91 @@
+"""The report's account of a sweep over fragment sizes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from bloodmark.evaluation.fragment_sweep import METRIC, TOLERANCE, depth_curve, enough_depth, first_block_advantage
+from bloodmark.evaluation.protocols import GROUPED
+from bloodmark.evaluation.question import Question
+from bloodmark.report.section import Section
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+CURVE_METRICS = {METRIC: "Balanced accuracy", "auroc": "AUROC"}
+
+
+def describe_cutting(section: Section, shuffled: list[str], samples: int) -> None:
+    text = "Fragments are contiguous blocks of each sample's trimmed reads, in file order."
+    if shuffled:
+        drawn = (
+            f"{len(shuffled)} of {samples} samples came as collapsed reads, which have no order, so their "
+            "fragments were drawn at random: their first block cannot differ from the others but by chance."
+        )
+        text = drawn if len(shuffled) == samples else f"{text} {drawn}"
+    section.text(text)
+
+
+def describe_first_block(section: Section, predictions: pd.DataFrame, question: Question, seed: int) -> None:
+    tables = []
+    for model, honest in predictions[predictions["protocol"] == GROUPED].groupby("model", sort=False):
+        table = first_block_advantage(honest, question, seed)
+        if table.empty:
+            return
+        overall = table.iloc[-1]
+        verdict = "scores higher than" if overall["ci_low"] > 0 else "does not differ detectably from"
+        verdict = "scores lower than" if overall["ci_high"] < 0 else verdict
+        section.text(
+            f"With {model}, the first sub-dataset (DS1) {verdict} the others: {overall['difference']:+.3f} in "
+            f"balanced accuracy over all sizes (95% interval {overall['ci_low']:+.3f} to "
+            f"{overall['ci_high']:+.3f}). File order follows position on the flow cell, not biology."
+        )
+        tables.append(table.assign(model=model)[["model", *table.columns]])
+    if tables:
+        caption = "DS1's balanced accuracy less the mean of the other sub-datasets, on the same grouped folds."
+        section.table("first_sub_dataset", pd.concat(tables), caption)
+
+
+def describe_depth(section: Section, scores: pd.DataFrame, classes: int) -> None:
+    curves = depth_curve(scores[(scores["protocol"] == GROUPED) & scores["metric"].isin(list(CURVE_METRICS))])
+    for model, curve in curves[curves["metric"] == METRIC].groupby("model", sort=False):
+        section.text(f"With {model}, {depth_answer(curve, classes)}")
+    caption = (
+        "Grouped scores against the median reads in a row, after trimming: the mean over sub-datasets, with "
+        "the 95% interval of an average one. The dotted line is chance."
+    )
+    with section.figure("depth_curve", curves, caption, size=(7, 3.2)) as figure:
+        draw_depth(figure, curves, classes)
+
+
+def depth_answer(curve: pd.DataFrame, classes: int) -> str:
+    enough, whole = enough_depth(curve, classes), curve.iloc[-1]
+    if enough is None:
+        return "even whole libraries do not clearly beat chance, so no depth can be called enough."
+    if enough["size"] == 1:
+        return (
+            f"no fragment size stays within {TOLERANCE} of the balanced accuracy of whole libraries "
+            f"({whole['value']:.2f} at {whole['reads']:,.0f} reads), so keep the full depth."
+        )
+    smallest = " That is the smallest size tried." if enough["size"] == curve["size"].min() else ""
+    return (
+        f"about {enough['reads']:,.0f} trimmed reads a sample (size {enough['size']:g}) are enough: from there "
+        f"on, balanced accuracy is at most {TOLERANCE} below the {whole['value']:.2f} of whole libraries."
+        f"{smallest} The size was picked on these scores, so confirm it on new samples."
+    )
+
+
+def draw_depth(figure: Figure, curves: pd.DataFrame, classes: int) -> None:
+    panels = figure.subplots(1, len(CURVE_METRICS), sharey=True)
+    for axes, (metric, title) in zip(panels, CURVE_METRICS.items(), strict=True):
+        for model, curve in curves[curves["metric"] == metric].groupby("model", sort=False):
+            axes.plot(curve["reads"], curve["value"], marker="o", label=model)
+            axes.fill_between(curve["reads"], curve["ci_low"], curve["ci_high"], alpha=0.15)
+        axes.axhline(1 / classes if metric == METRIC else 0.5, color="grey", linestyle=":")
+        axes.set(title=title, xlabel="Reads", xscale="log", ylim=(0, 1.03))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.tick_params(axis="x", which="minor", labelbottom=False)
+        axes.set_xticks([curves["reads"].min(), curves["reads"].max()])
+    panels[0].legend(loc="lower right")
