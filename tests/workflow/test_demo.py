@@ -5,15 +5,24 @@ import subprocess
 import sys
 
 import pytest
-from helpers import bloodmark, read_tsv
 
 from bloodmark.paths import ROOT
+from helpers import bloodmark, read_tsv
 
 pytestmark = pytest.mark.xdist_group("demo")
 
 
 def snakemake(out, *arguments):
-    command = [sys.executable, "-m", "snakemake", "--cores", "2", *map(str, arguments), "--config", f"out={out}"]
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "--cores",
+        "2",
+        *map(str, arguments),
+        "--config",
+        f"out={out}",
+    ]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return result.stdout + result.stderr
@@ -65,7 +74,14 @@ def test_new_reads_are_classified_alone_as_in_a_batch(demo, tmp_path):
     sheet.to_csv(tmp_path / "batch.tsv", sep="\t", index=False)
     sheet[["sample", "reads"]].head(1).to_csv(tmp_path / "alone.tsv", sep="\t", index=False)
     for name in ("batch", "alone"):
-        bloodmark("predict", out / "models/main/auto", "--samples", tmp_path / f"{name}.tsv", "--out", tmp_path / f"{name}.out.tsv")
+        bloodmark(
+            "predict",
+            out / "models/main/auto",
+            "--samples",
+            tmp_path / f"{name}.tsv",
+            "--out",
+            tmp_path / f"{name}.out.tsv",
+        )
     batch, alone = read_tsv(tmp_path / "batch.out.tsv"), read_tsv(tmp_path / "alone.out.tsv")
     assert alone["p_case"][0] == pytest.approx(batch["p_case"][0], abs=1e-6)
     assert batch["predicted"].tolist() == sheet["label"].tolist()

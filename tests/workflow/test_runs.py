@@ -10,12 +10,26 @@ import time
 
 import numpy as np
 import pytest
+
 from cohorts import cohort, write_study
 from helpers import QUICK, bloodmark, read_tsv
 
 pytestmark = pytest.mark.xdist_group("runs")
 
-IDS = ["007", "7", "1e3", "NA", "a b", "it's", 'say "x"', "a/b", "..", "{sample}", "$(touch made)", "<b>é</b>"]
+IDS = [
+    "007",
+    "7",
+    "1e3",
+    "NA",
+    "a b",
+    "it's",
+    'say "x"',
+    "a/b",
+    "..",
+    "{sample}",
+    "$(touch made)",
+    "<b>é</b>",
+]
 CLASSES = ("<script>x</script>", "a/b {c} $d$")
 SETTINGS = (*QUICK, "--set", "analyses={'../a b': {}}", "--models", "logistic")
 
@@ -25,7 +39,9 @@ def study(tmp_path_factory):
     data = cohort(36, effect=1.5, classes=CLASSES)
     data.sheet.loc[: len(IDS) - 1, "sample"] = IDS
     data.sheet.loc[30:, "split"] = "test"
-    data = type(data)(**vars(data) | {"samples": data.column("sample"), "features": np.array(["=1+1", *data.features[1:]])})
+    data = type(data)(
+        **vars(data) | {"samples": data.column("sample"), "features": np.array(["=1+1", *data.features[1:]])}
+    )
     folder = tmp_path_factory.mktemp("runs") / "my {study} $HOME's"
     arguments = write_study(data, folder)
     bloodmark("run", *arguments, *SETTINGS, "--out", folder / "out", "--cores", 2)

@@ -35,7 +35,7 @@ localrules:
 
 rule design_audit:
     input:
-        sheet=study.sheet_path,
+        sheet=user_file(study.sheet_path),
     output:
         findings="work/design_audit.tsv",
     log:

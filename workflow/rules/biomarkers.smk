@@ -40,8 +40,8 @@ rule biomarkers:
         matrix=matrix_of,
         design=rules.design.output.design,
         folds=for_each_model("folds/{analysis}/{model}"),
-        fasta=REFERENCE or [],
-        probe_map=ANNOTATION.probe_map or [],
+        fasta=user_file(REFERENCE),
+        probe_map=user_file(ANNOTATION.probe_map),
     output:
         table="work/biomarkers/{analysis}.tsv",
         section=directory("work/sections/{analysis}/biomarkers"),

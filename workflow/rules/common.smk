@@ -1,6 +1,10 @@
 # How a rule calls into the package. docs/development.md shows a whole rule.
 
 import json
+import os
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
 
 from bloodmark.jobs.provenance import code_hash, fingerprint
 from bloodmark.paths import ROOT, file_name
@@ -9,6 +13,7 @@ from bloodmark.paths import ROOT, file_name
 SECTIONS = []
 # The saved Dataset of all the sheet's samples, from reads or from a table.
 MATRIX = "features/matrix"
+LINKS = Path("work/links")
 
 
 wildcard_constraints:
@@ -24,8 +29,28 @@ def job(name):
     return arguments + " | {JOB_COMMAND} " + name + " 2> >(tee {log:q} >&2)"
 
 
+def user_file(path):
+    """A user's path, or none, as a rule's input. Snakemake would fill in `{name}` or `<name>`, so those get a link."""
+    if path is None or not {"{", "<"} & set(str(path)):
+        return str(path) if path else []
+    return str(link_to(path, LINKS / sha256(bytes(path)).hexdigest()[:16]))
+
+
+def link_to(target, link):
+    link.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        link.symlink_to(target)
+    return link
+
+
+def real_name(name):
+    if not isinstance(name, str):
+        return list(map(real_name, name))
+    return os.readlink(name) if name.startswith(str(LINKS)) else name
+
+
 def files(wildcards, input, output, threads):
-    return json.dumps({**input, **output, "threads": threads})
+    return json.dumps({**{key: real_name(name) for key, name in input.items()}, **output, "threads": threads})
 
 
 def settings(*code, **values):

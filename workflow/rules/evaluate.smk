@@ -34,7 +34,7 @@ rule design:
     input:
         matrix=matrix_of,
         whole=MATRIX,
-        sheet=study.sheet_path,
+        sheet=user_file(study.sheet_path),
     output:
         design=directory("work/design/{analysis}"),
     log:

@@ -27,7 +27,7 @@ def sra_key(path):
 def read_files(wildcards):
     """A sample's files in order: its own, .sra files as FASTQ, then its runs. Of a paired run, mate 1."""
     sample = sample_of(wildcards)
-    own = [CONVERTED.format(key=sra_key(path)) if is_sra(path) else str(path) for path in sample.reads]
+    own = [CONVERTED.format(key=sra_key(path)) if is_sra(path) else user_file(path) for path in sample.reads]
     return own + [DOWNLOAD.format(run=run) for run in sample.runs]
 
 
@@ -101,7 +101,7 @@ rule download_run:
 
 rule convert_sra:
     input:
-        sra=lambda wildcards: str(SRA_FILES[wildcards.key]),
+        sra=lambda wildcards: user_file(SRA_FILES[wildcards.key]),
     output:
         fastq=temp(CONVERTED),
     log:

@@ -17,10 +17,7 @@ USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_m
 def lone_package():
     """A folder with only bloodmark in it. The packages installed beside it are built for another Python."""
     folder = Path(".snakemake/bloodmark", sha256(bytes(PACKAGE)).hexdigest()[:8]).resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    with suppress(FileExistsError):
-        (folder / "bloodmark").symlink_to(PACKAGE)
-    return folder
+    return link_to(PACKAGE, folder / "bloodmark").parent
 
 
 def job_command():

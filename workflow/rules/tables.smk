@@ -15,7 +15,7 @@ if study.kind != "reads":
 
     rule read_tables:
         input:
-            tables=study.tables,
+            tables=list(map(user_file, study.tables)),
         output:
             matrix=directory(MATRIX),
             qc="qc.tsv",
