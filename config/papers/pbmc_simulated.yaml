@@ -4,6 +4,7 @@ title: Stages of multiple sclerosis, on simulated arrays
 simulate: pbmc
 
 validation: {folds: 3, jobs: 1}
+audit: {permutations: 0}
 
 analyses:
   ms_vs_non_ms:

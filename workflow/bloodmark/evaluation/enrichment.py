@@ -30,7 +30,9 @@ def background(gene_of: dict[str, str], gene_sets: dict[str, set[str]]) -> Backg
         name: {gene for symbol in symbols for gene in carriers.get(symbol.casefold(), ())}
         for name, symbols in gene_sets.items()
     }
-    return Background(gene_of, {name: sorted(genes) for name, genes in measured.items() if len(genes) >= SMALLEST_SET})
+    return Background(
+        gene_of, {name: sorted(genes) for name, genes in measured.items() if len(genes) >= SMALLEST_SET}
+    )
 
 
 def enrichment(signature: Iterable[str], measured: Background) -> pd.DataFrame:
@@ -38,7 +40,10 @@ def enrichment(signature: Iterable[str], measured: Background) -> pd.DataFrame:
     chosen = {measured.gene_of[feature] for feature in signature if feature in measured.gene_of}
     population = len(set(measured.gene_of.values()))
     hits = [[gene for gene in genes if gene in chosen] for genes in measured.sets.values()]
-    found, sizes = np.array([len(genes) for genes in hits]), np.array([len(g) for g in measured.sets.values()])
+    found, sizes = (
+        np.array([len(genes) for genes in hits]),
+        np.array([len(g) for g in measured.sets.values()]),
+    )
     p = hypergeom.sf(found - 1, population, sizes, len(chosen)).clip(0, 1)
     table = pd.DataFrame(
         {

@@ -17,7 +17,8 @@ def signature(
             "feature": pd.array(top.index, dtype=str),
             "gene": pd.array([gene_of.get(feature, "") for feature in top.index], dtype=str),
             "importance": top.to_numpy(),
-            "stability": chosen.reindex(top.index, fill_value=0).to_numpy() / (by_fold.ngroups or float("nan")),
+            "stability": chosen.reindex(top.index, fill_value=0).to_numpy()
+            / (by_fold.ngroups or float("nan")),
         }
     )
 

@@ -11,7 +11,9 @@ SETS_SHOWN = 10
 
 
 def show_signature(part: Section, model: str, table: pd.DataFrame, whole: bool) -> None:
-    which = f"all {len(table)} features that it uses" if whole else f"its {len(table)} most important features"
+    which = (
+        f"all {len(table)} features that it uses" if whole else f"its {len(table)} most important features"
+    )
     part.table(
         f"signature_{model}",
         table if table["gene"].any() else table.drop(columns="gene"),

@@ -8,7 +8,9 @@ from bloodmark.report.section import Section
 from bloodmark.study.settings.models import ModelSettings
 
 
-def show_tuning(part: Section, model: ModelSettings, final: dict[str, Any], folds: list[dict[str, Any]]) -> None:
+def show_tuning(
+    part: Section, model: ModelSettings, final: dict[str, Any], folds: list[dict[str, Any]]
+) -> None:
     """`final` and each of `folds` hold the `params`, `threshold` and `inner_scores` of one fit."""
     if not final["inner_scores"]:
         part.text(f"{model.name} was not tuned: a class has one subject, so there are no inner folds.")

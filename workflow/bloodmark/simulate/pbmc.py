@@ -77,7 +77,9 @@ def write(folder: Path, rows: list[dict[str, str]], seed: int) -> None:
     signal += rng.normal(0, BACKGROUND_SD, signal.shape)
     intensities = (BACKGROUND + signal) * rng.lognormal(0, 0.2, (len(rows), 1))
     pairs = np.stack([intensities.round(1), ndtr(-signal / BACKGROUND_SD).round(4)], axis=1)
-    columns = [{"sample": f"{row['sample']}.{part}"} for row in rows for part in ("AVG_Signal", "Detection Pval")]
+    columns = [
+        {"sample": f"{row['sample']}.{part}"} for row in rows for part in ("AVG_Signal", "Detection Pval")
+    ]
     write_table(folder, columns, [probe(index) for index in range(PROBES)], pairs.reshape(-1, PROBES))
     write_planted(folder, map(probe, range(len(PLANTED) * SET_SIZE)))
 
@@ -85,7 +87,9 @@ def write(folder: Path, rows: list[dict[str, str]], seed: int) -> None:
 def write_genes(probe_map: Path, gene_sets: Path) -> None:
     genes = [f"GENE{index + 1}" for index in range(PROBES)]
     write_rows(("ID", "Gene Symbol"), [(probe(index), gene) for index, gene in enumerate(genes)], probe_map)
-    names = [f"planted in {name}" for name in PLANTED] + [f"unrelated set {n}" for n in range(len(PLANTED), SETS)]
+    names = [f"planted in {name}" for name in PLANTED] + [
+        f"unrelated set {n}" for n in range(len(PLANTED), SETS)
+    ]
     gene_sets.write_text(
         "".join(
             "\t".join([name, "simulated", *genes[number * SET_SIZE : (number + 1) * SET_SIZE]]) + "\n"
