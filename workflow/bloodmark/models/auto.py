@@ -50,8 +50,10 @@ class AutoClassifier(MatrixClassifier, BaseEstimator):
         self.priors = priors
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
+    def check_parameters(self) -> None:
         require_choice("priors", self.priors, ("cohort", "equal"))
+
+    def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
         X, codes = self._training_data(X, y, dtype=FLOATS)
         groups = np.arange(len(X)) if groups is None else np.asarray(groups)
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=FOLDS + 1).tolist()

@@ -17,8 +17,12 @@ class MatrixClassifier(ClassifierMixin):
 
     n_features_in_: int
 
+    def check_parameters(self) -> None:
+        """Raise InputError for a value that no data could make valid. A run asks before any work."""
+
     def _training_data(self, X: Any, y: Any, **checks: Any) -> tuple[np.ndarray, np.ndarray]:
         """The checked matrix, and each row's position in `classes_`."""
+        self.check_parameters()
         X, y = validate_data(self, X, y, **checks)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)

@@ -49,11 +49,22 @@ class Forest(MatrixClassifier, BaseEstimator):
         self.min_samples_leaf = min_samples_leaf
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        require_range("n_estimators", self.n_estimators, 1, whole=True)
+    def check_parameters(self) -> None:
+        for name in ("n_estimators", "min_samples_leaf"):
+            require_range(name, getattr(self, name), 1, whole=True)
+        for name, least in (("max_samples", 2), ("max_depth", 1)):
+            if getattr(self, name) is not None:
+                require_range(name, getattr(self, name), least, whole=True)
         require_choice("sampling", self.sampling, SAMPLINGS)
-        if self.max_samples is not None:
-            require_range("max_samples", self.max_samples, 2, whole=True)
+        require_choice("splitter", self.splitter, ("best", "random"))
+        if isinstance(self.max_features, str):
+            require_choice("max_features", self.max_features, ("sqrt", "log2"))
+        elif isinstance(self.max_features, float):
+            require_range("max_features", self.max_features, 1e-9, 1)
+        elif self.max_features is not None:
+            require_range("max_features", self.max_features, 1, whole=True)
+
+    def fit(self, X: Any, y: Any) -> Self:
         # A split reads whole columns.
         X, codes = self._training_data(X, y, dtype=np.float32, order="F")
         random = check_random_state(self.random_state)
@@ -64,14 +75,14 @@ class Forest(MatrixClassifier, BaseEstimator):
         tree = DecisionTreeRegressor(random_state=random, **{name: getattr(self, name) for name in shared})
         members = [np.flatnonzero(codes == code) for code in range(len(self.classes_))]
         grown = []
-        for index in range(self.n_estimators):
+        for _ in range(self.n_estimators):
             rows = draw_rows(members, self.sampling, random)
             if self.max_samples is not None and len(rows) > self.max_samples:
                 rows = rows[
                     np.linspace(random.random(), len(rows), self.max_samples, endpoint=False).astype(int)
                 ]
             counts = np.bincount(rows, minlength=len(X))
-            with config_context(skip_parameter_validation=index > 0):
+            with config_context(skip_parameter_validation=True):
                 grown.append(tree.fit(X, indicators, sample_weight=counts, check_input=False).tree_)
         self._store(grown)
         return self

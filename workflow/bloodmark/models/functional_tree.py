@@ -29,7 +29,7 @@ class FunctionalTree(MatrixClassifier, BaseEstimator):
     """A functional tree with Weka's defaults.
 
     `iterations` is the number of LogitBoost iterations at each node, or `aic` or `cv` to choose it there.
-    `cv` minimises misclassification, or the squared error of the probabilities with `error_on_probabilities`.
+    `cv` minimises misclassification, or the absolute error of the probabilities with `error_on_probabilities`.
     Each iteration ignores the lightest rows that together hold the share `weight_trimming` of the weight.
     """
 
@@ -47,6 +47,14 @@ class FunctionalTree(MatrixClassifier, BaseEstimator):
         self.min_samples_split = min_samples_split
         self.random_state = random_state
 
+    def check_parameters(self) -> None:
+        if isinstance(self.iterations, str):
+            require_choice("iterations", self.iterations, ("aic", "cv"))
+        else:
+            require_range("iterations", self.iterations, 1, whole=True)
+        require_range("weight_trimming", self.weight_trimming, 0, 0.5)
+        require_range("min_samples_split", self.min_samples_split, 2, whole=True)
+
     def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
         rows = self._rows(X, y, groups)
         self.tree_ = self._grow(rows, check_random_state(self.random_state))
@@ -63,12 +71,6 @@ class FunctionalTree(MatrixClassifier, BaseEstimator):
         return Rows(X, codes, np.ones(len(X), dtype=int), groups, np.zeros((len(X), len(self.classes_))))
 
     def _grow(self, rows: Rows, random: np.random.RandomState) -> Node:
-        if isinstance(self.iterations, str):
-            require_choice("iterations", self.iterations, ("aic", "cv"))
-        else:
-            require_range("iterations", self.iterations, 1, whole=True)
-        require_range("weight_trimming", self.weight_trimming, 0, 0.5)
-        require_range("min_samples_split", self.min_samples_split, 2, whole=True)
         seed = random.randint(2**31 - 1)
         boosting = Boosting(self.iterations, self.error_on_probabilities, self.weight_trimming, seed)
         return grow(rows, boosting, self.min_samples_split)[0]

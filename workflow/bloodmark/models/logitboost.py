@@ -98,8 +98,8 @@ def chosen_steps(rows: Rows, boosting: Boosting) -> list[Step]:
 
 
 def row_errors(step: Step, codes: np.ndarray, on_probabilities: bool) -> np.ndarray:
-    if on_probabilities:
-        return ((step.probabilities - np.eye(step.probabilities.shape[1])[:, codes]) ** 2).sum(axis=1)
+    if on_probabilities:  # the absolute error, as in Weka's code; its help says the squared
+        return 1 - step.probabilities[:, codes, np.arange(len(codes))]
     return step.probabilities.argmax(axis=1) != codes
 
 

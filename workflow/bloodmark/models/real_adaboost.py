@@ -36,9 +36,12 @@ class BoostedFunctionalTrees(FunctionalTree):
         self.rounds = rounds
         self.shrinkage = shrinkage
 
-    def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
+    def check_parameters(self) -> None:
+        super().check_parameters()
         require_range("rounds", self.rounds, 1, whole=True)
         require_range("shrinkage", self.shrinkage, 0.001, 1)
+
+    def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
         rows = self._rows(X, y, groups)
         random = check_random_state(self.random_state)
         self.training_rows_ = len(rows.X)
