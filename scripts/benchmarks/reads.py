@@ -1,23 +1,17 @@
 """From gzipped FASTQ to the cohort's k-mer matrix on two cores, beside fastp with KMC and the paper's chain."""
 
 import os
-import shutil
-import sys
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from xopen import xopen
 
-from benchmarks.timing import Result, run_command, timed
 from bloodmark.paths import ROOT
 from bloodmark.reads.files import open_reads
-from bloodmark.reads.kits import kits
 from bloodmark.simulate.reads import Sequencer, fastq_chunks, random_catalogue, simulated_qualities
+from bloodmark.study.kits import kits
 
 CORES, K, FILES = 2, 9, 8
 DATA = Path(os.environ.get("BLOODMARK_TEST_DATA", ROOT.parent / "shared/data")) / "reads"

@@ -7,9 +7,9 @@ SEQUENCES = "sequences/{sample}.parquet"
 SAMPLE_QC = "work/qc/{sample}.json"
 READ_ORDER = "work/order/{sample}.u32"
 # What a collapsed table rests on. A change to the rest of the package rereads no FASTQ.
-ENGINE = ["jobs.reads", "study.grid", "reads.kernels"] + [
+ENGINE = ["jobs.reads", "study.grid", "study.kits", "reads.kernels"] + [
     f"reads.{module}"
-    for module in "blocks collapsed_input collapser detection engine fastq files kits layout prefix qc table trimming".split()
+    for module in "blocks collapsed_input collapser detection engine fastq files layout prefix qc table trimming".split()
 ]
 
 

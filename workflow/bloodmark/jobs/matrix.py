@@ -12,9 +12,9 @@ import numpy as np
 from bloodmark.dataset import Dataset
 from bloodmark.reads.features import Row, count_features
 from bloodmark.reads.matrix import stack_rows
-from bloodmark.reads.options import Counting
 from bloodmark.reads.qc import choose_unit, write_qc_table
 from bloodmark.reads.table import read_table
+from bloodmark.study.read_options import Counting
 
 ROWS_AHEAD = 32
 

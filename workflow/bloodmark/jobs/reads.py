@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from bloodmark.reads.engine import collapse
-from bloodmark.reads.options import Trimming
 from bloodmark.reads.table import write_table
+from bloodmark.study.read_options import Trimming
 
 
 def collapse_sample(

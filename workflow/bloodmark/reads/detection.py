@@ -5,7 +5,7 @@ from statistics import median
 
 import numpy as np
 
-from bloodmark.reads.kits import Layout, kits
+from bloodmark.study.kits import Layout, kits
 
 PROBE = 12  # adapter bases that identify it
 SHORTEST_PROBE = 5  # at the end of a read that is too short for more

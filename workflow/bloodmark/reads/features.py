@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bloodmark.reads.native import run_kernel
-from bloodmark.reads.options import Counting
 from bloodmark.reads.table import CollapsedTable
+from bloodmark.study.read_options import Counting
 
 LARGEST_DIRECT_K = 10  # up to here, an array with a count for every k-mer is the quickest
 KMERS_PER_PASS = 10_000_000  # so that the hash table stays within 270 MB

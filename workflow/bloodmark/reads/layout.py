@@ -10,8 +10,8 @@ from bloodmark.errors import InputError, listed
 from bloodmark.reads import detection
 from bloodmark.reads.blocks import Block
 from bloodmark.reads.files import COLLAPSED, ReadFile, open_reads
-from bloodmark.reads.kits import Layout, check_adapter, check_kit, kits
-from bloodmark.reads.options import Trimming
+from bloodmark.study.kits import Layout, check_adapter, check_kit, kits
+from bloodmark.study.read_options import Trimming
 
 SAMPLED_READS = 5000
 FEWEST_TO_CONTRADICT = 20

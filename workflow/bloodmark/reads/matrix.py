@@ -9,7 +9,7 @@ import numpy as np
 
 from bloodmark.errors import InputError
 from bloodmark.reads.features import LARGEST_DIRECT_K, Row, feature_names
-from bloodmark.reads.options import Counting
+from bloodmark.study.read_options import Counting
 
 MOST_VALUES = 1_000_000_000  # 8 GB
 MOST_NAME_BYTES = 2_000_000_000

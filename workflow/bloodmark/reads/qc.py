@@ -10,10 +10,10 @@ import numpy as np
 
 from bloodmark.errors import InputError, listed
 from bloodmark.reads.kernels.codes import NO_UMI, TALLIES
-from bloodmark.reads.kits import kits
 from bloodmark.reads.layout import FileStart
 from bloodmark.reads.table import CollapsedTable
 from bloodmark.reads.trimming import Trimmer
+from bloodmark.study.kits import kits
 from bloodmark.tsv import write_rows
 
 NEARLY_ALL = 0.9

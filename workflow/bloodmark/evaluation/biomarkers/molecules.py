@@ -1,7 +1,7 @@
 """Sequences grouped into molecules, and k-mers' importance handed back to the sequences that carry them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +11,14 @@ from scipy.sparse import csr_array
 
 from bloodmark.dataset import Dataset
 from bloodmark.evaluation.biomarkers.naming import name_sequences
-from bloodmark.reads.kits import kits
+from bloodmark.evaluation.biomarkers.reference import Reference
+from bloodmark.study.kits import kits
 from bloodmark.tables.normalisers import per_million
 
 WORD = 8
 MOST_WORDS_LOST = 2 * WORD
 LEAST_WORDS_SHARED = 0.4  # what a substitution in the middle of a miRNA leaves
-ADAPTER_MATCH = 12
+ADAPTER_MATCH, ADAPTER_START = 12, 8
 NEARLY_AS_IMPORTANT = 0.7
 
 
@@ -42,17 +43,23 @@ def cluster(sequences: Sequence[str]) -> list[str]:
 
 
 def adapter_matches(sequences: Sequence[str]) -> list[str]:
-    """The known adapter, if any, with which each sequence shares 12 bases on either strand."""
-    adapter_of = {
-        word: kit.adapter
-        for kit in reversed(kits().values())
-        for strand in (kit.adapter, reverse_complement(kit.adapter))
-        for word in words(strand, ADAPTER_MATCH)
-    }
-    return [next(filter(None, map(adapter_of.get, words(text, ADAPTER_MATCH))), "") for text in sequences]
+    """The known adapter, if any, that each sequence holds: 12 bases of either strand, or its first 8 or more at the end.
+
+    A k-mer of 8 to 11 bases matches if it lies wholly in an adapter.
+    """
+    adapters = list(dict.fromkeys(kit.adapter for kit in kits().values()))
+    strands = [(adapter, strand) for adapter in adapters for strand in (adapter, reverse_complement(adapter))]
+
+    def matches(sequence: str) -> Iterator[str]:
+        own = words(sequence, min(ADAPTER_MATCH, len(sequence))) if len(sequence) >= ADAPTER_START else []
+        yield from (adapter for adapter, strand in strands if any(word in strand for word in own))
+        ends = [sequence[-size:] for size in range(ADAPTER_START, min(ADAPTER_MATCH, len(sequence)))]
+        yield from (adapter for adapter in adapters if adapter.startswith(tuple(ends)))
+
+    return [next(matches(sequence), "") for sequence in sequences]
 
 
-def describe_sequences(counts: Dataset, reference: list[tuple[str, str]], species: str) -> pd.DataFrame:
+def describe_sequences(counts: Dataset, reference: Reference, species: str) -> pd.DataFrame:
     """A row for each of the catalogue's sequences. Those of one `molecule` are its isomiRs and misreadings."""
     table = pd.DataFrame(
         {"feature": counts.features, "mean_cpm": per_million(counts) @ counts.values / len(counts)}
@@ -70,11 +77,11 @@ def describe_sequences(counts: Dataset, reference: list[tuple[str, str]], specie
 
 
 def molecule_counts(counts: Dataset, molecule_of: pd.Series) -> Dataset:
+    """Sums the first columns, one for each entry of `molecule_of`."""
     codes, names = pd.factorize(molecule_of)
     summing = csr_array((np.ones(len(codes), np.float32), (np.arange(len(codes)), codes)))
-    return replace(
-        counts, values=np.ascontiguousarray(counts.values @ summing), features=np.array(names, str)
-    )
+    values = np.ascontiguousarray(counts.values[:, : len(codes)] @ summing)
+    return replace(counts, values=values, features=np.array(names, str))
 
 
 def carriers(features: Sequence[str], sequences: pd.DataFrame, k: int | None) -> csr_array:

@@ -8,5 +8,4 @@ TALLIES = ("adapter_only", "too_short", "low_quality", "too_long", "kept_with_ad
 ADAPTER_ONLY, TOO_SHORT, LOW_QUALITY, TOO_LONG, KEPT_WITH_ADAPTER, QUALITY_TRIMMED = range(len(TALLIES))
 
 PROFILE_LENGTH = 320  # positions that QC follows; a multiple of 64
-LONGEST_ADAPTER = 64
 NO_UMI = -1

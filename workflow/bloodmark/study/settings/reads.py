@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from bloodmark.errors import InputError
-from bloodmark.reads.kits import check_adapter, check_kit
-from bloodmark.reads.options import Counting, Trimming
+from bloodmark.study.kits import check_adapter, check_kit
+from bloodmark.study.read_options import Counting, Trimming
 from bloodmark.study.settings.base import Settings
 
 if TYPE_CHECKING:

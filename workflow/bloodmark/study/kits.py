@@ -7,9 +7,8 @@ from functools import cache
 
 from bloodmark.errors import InputError, listed
 from bloodmark.paths import RESOURCES
-from bloodmark.reads.kernels.codes import LONGEST_ADAPTER
 
-SHORTEST_ADAPTER = 8
+SHORTEST_ADAPTER, LONGEST_ADAPTER = 8, 64  # the kernel compares 64 bases at once
 UNSTATED = ("", "auto", "unknown", "na", "detect")
 
 
