@@ -30,7 +30,7 @@ if study.kind != "reads":
         params:
             files=files,
             settings=settings(
-                *("tables", "study.grid", "report.table_notes", "jobs.tables"),
+                *("tables", "dataset", "study.grid", "study.sheet", "report.section", "report.table_notes", "jobs.tables"),
                 kind=study.kind,
                 samples=[sample.id for sample in study.samples.values()],
                 reading=table_reading(),

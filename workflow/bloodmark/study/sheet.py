@@ -1,31 +1,31 @@
 """The sample sheet. Every value is text."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from bloodmark.errors import InputError, listed, suggest
 from bloodmark.paths import file_name
-from bloodmark.study.grid import read_grid
+from bloodmark.study.grid import cells_of, read_records
 from bloodmark.study.settings.columns import Columns
 
-MOST_ROWS = 100_000
+MOST_ROWS, MOST_CELLS = 100_000, 10_000_000
 LONGEST_FILE_NAME = 200
 MISSING = {"", "na", "n/a", "nan", "#n/a"}
-# The last names are those of NCBI's Run Selector and of ENA's file reports.
+# The later names are those of NCBI's Run Selector and of ENA's file reports.
 HEADERS = {
-    "sample": ("sample", "sample_id", "sample id", "biosample", "sample_accession", "run", "run_accession"),
+    "sample": (
+        *("sample", "sample_id", "sample id", "sampleid"),
+        *("biosample", "sample_accession", "run", "run_accession", "sample_name", "sample name"),
+    ),
     "run": ("run", "run_accession"),
-    "subject": (
-        "subject",
-        "subject_id",
-        "subject id",
-        "patient",
-        "patient_id",
-        "patient id",
-        "donor",
-        "donor_id",
+    "subject": tuple(
+        word + ending
+        for word in ("subject", "patient", "donor", "participant", "individual")
+        for ending in ("", "_id", " id", "-id", ".id", "id")
     ),
 }
 RUN = re.compile(r"[SED]RR\d+")
@@ -56,12 +56,19 @@ class Sheet:
 
 
 def read_sheet(path: Path, columns: Columns) -> Sheet:
-    return parse_sheet(read_grid(path), path, columns)
+    grid, widest = [], 0
+    for line, text in read_records(path):
+        grid.append((line, cells_of(text.rstrip())))
+        widest = max(widest, len(grid[-1][1]))
+        if len(grid) > MOST_ROWS or len(grid) * widest > MOST_CELLS:
+            raise InputError(
+                f"{path} is over the limit for a sheet, {MOST_ROWS:,} rows or {MOST_CELLS:,} cells. "
+                "List only the samples and their labels in it, and give measurements with --table."
+            )
+    return parse_sheet(grid, path, columns)
 
 
 def parse_sheet(grid: list[tuple[int, list[str]]], path: Path, columns: Columns) -> Sheet:
-    if len(grid) > MOST_ROWS:
-        raise InputError(f"{path} has {len(grid):,} rows; the limit is {MOST_ROWS:,}.")
     start = find_header(grid, path, columns)
     header = grid[start][1]
     places = place_columns(header, path, columns)
@@ -82,16 +89,23 @@ def parse_sheet(grid: list[tuple[int, list[str]]], path: Path, columns: Columns)
     return Sheet(path, [make_sample(rows, path) for rows in lanes.values()], names)
 
 
+def folded(name: str) -> str:
+    """The same for any letter case, and for accents as either macOS or Windows stores them."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def one_spelling(values: Iterable[str]) -> list[str]:
     """The values, with those that differ only in letter case spelt as the first was."""
     first: dict[str, str] = {}
-    return [first.setdefault(value.casefold(), value) for value in values]
+    return [first.setdefault(folded(value), value) for value in values]
 
 
 def find_header(grid: list[tuple[int, list[str]]], path: Path, columns: Columns) -> int:
     wanted = {columns.sample.casefold()} if columns.sample else set(HEADERS["sample"])
-    for index, (_, cells) in enumerate(grid[:50]):
-        if wanted & {cell.casefold() for cell in cells}:
+    naming = [i for i, (_, cells) in enumerate(grid[:50]) if wanted & {cell.casefold() for cell in cells}]
+    for index in naming:
+        # A detail above the header, such as "Run, 12", is only a name and a value.
+        if len(grid[index][1]) > 2 or all(len(grid[other][1]) <= len(grid[index][1]) for other in naming):
             return index
     widest = max((cells for _, cells in grid[:50]), key=len, default=[])
     raise InputError(
@@ -102,16 +116,16 @@ def find_header(grid: list[tuple[int, list[str]]], path: Path, columns: Columns)
 
 def place_columns(header: list[str], path: Path, columns: Columns) -> dict[str, int]:
     """The position of each reserved column, by its role, and of each covariate, by its header."""
-    folded = [name.casefold() for name in header]
-    if twice := [name for name in folded if name and folded.count(name) > 1]:
+    lower = [name.casefold() for name in header]
+    if twice := [name for name, uses in Counter(lower).items() if name and uses > 1]:
         raise InputError(f"{path} has two columns called {twice[0]!r}. Rename or remove one.")
     places = {}
     for role, chosen in columns:
-        if chosen and chosen.casefold() not in folded:
+        if chosen and chosen.casefold() not in lower:
             raise InputError(f"columns.{role}: {path} has no column {chosen!r}. {suggest(chosen, header)}")
         names = (chosen.casefold(),) if chosen else HEADERS.get(role, (role,))
-        if name := next((name for name in names if name in folded), None):
-            places[role] = folded.index(name)
+        if name := next((name for name in names if name in lower), None):
+            places[role] = lower.index(name)
     taken = set(places.values())
     for place, name in enumerate(header):
         if name and place not in taken:
@@ -122,11 +136,12 @@ def place_columns(header: list[str], path: Path, columns: Columns) -> dict[str, 
 def named_cells(cells: list[str], header: list[str], places: dict[str, int], where: str) -> dict[str, str]:
     if any(cells[len(header) :]):
         raise InputError(
-            f"{where} has more cells than the header. Put quotes around values that hold the separator."
+            f"{where} has more cells than the header. Put quotes around values that hold the separator, and "
+            "give every column a heading, row names too."
         )
     row = {key: cells[place] if place < len(cells) else "" for key, place in places.items()}
     if not row["sample"]:
-        raise InputError(f"{where} has no sample id.")
+        raise InputError(f"{where} has no sample id. Give it one, or remove the row.")
     if len(file_name(row["sample"])) > LONGEST_FILE_NAME:
         raise InputError(f"{where}: the sample id is too long to name a file. Shorten it.")
     ids = ("sample", "subject")

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from bloodmark.errors import InputError
 from bloodmark.study.grid import Record
+from bloodmark.tables.parquet import ParquetBlock
 
 BLOCK_CHARACTERS = 4_000_000
 
@@ -23,32 +24,8 @@ class TextBlock:
         """These cells, row after row."""
         return self.cells.take((rows[:, None] * self.width + columns).ravel())
 
-    def typed_numbers(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray | None:
-        return None
-
-
-class ParquetBlock:
-    def __init__(self, table: pa.Table) -> None:
-        self.lines = np.arange(1, table.num_rows + 1)
-        self.table = table
-
-    def text(self, rows: np.ndarray, columns: np.ndarray) -> pa.Array:
-        parts = [self.table.column(int(column)).take(rows).cast(pa.string()) for column in columns]
-        by_column = pa.concat_arrays([pa.array([], pa.string()), *(part.combine_chunks() for part in parts)])
-        return by_column.fill_null("").take(
-            np.arange(len(by_column)).reshape(len(columns), len(rows)).T.ravel()
-        )
-
-    def typed_numbers(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray | None:
-        """The values, if all these columns are stored as numbers."""
-        values = np.empty((len(columns), len(rows)), np.float32)
-        for row, position in zip(values, columns, strict=True):
-            column = self.table.column(int(position))
-            if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
-                return None
-            with np.errstate(over="ignore"):
-                row[:] = column.to_numpy()[rows]
-        return values.T
+    def pieces(self, rows: np.ndarray, columns: np.ndarray) -> Iterator[tuple[slice, pa.Array]]:
+        yield slice(None), self.text(rows, columns)
 
 
 Block = TextBlock | ParquetBlock
@@ -63,14 +40,14 @@ def text_blocks(records: Iterable[Record], width: int, path: Path) -> Iterator[T
     size = 0
     for line, text in records:
         if text.count("\t") != width - 1:
-            filled = text.rstrip().count("\t") + 1
+            given, filled = text.count("\t") + 1, text.rstrip().count("\t") + 1
             if filled == 1 and text.startswith(("!series_matrix_table_end", "[")):
                 break  # GenomeStudio's next section is a table of control probes
             if filled == 1 or text.startswith("#"):
                 continue
-            if filled > width or text.count("\t") < width - 1:
+            if filled > width or given < width:
                 raise InputError(
-                    f"{path}, row {line} has {max(filled, min(text.count(chr(9)) + 1, width))} cells, but the "
+                    f"{path}, row {line} has {filled if filled > width else given} cells, but the "
                     f"header has {width}. Check that the file is whole, and that cells which hold the "
                     "separator are in quotes."
                 )

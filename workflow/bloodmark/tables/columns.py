@@ -1,10 +1,12 @@
 """Finding features by name, and passes over a matrix that never copy all of it."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from bloodmark.dataset import Dataset
+from bloodmark.study.sheet import folded
 
 CHUNK_CELLS = 2_000_000
 
@@ -35,6 +37,15 @@ def locate(names: np.ndarray, features: np.ndarray) -> np.ndarray:
     positions = np.full(len(names), -1)
     positions[order[nearest[found]]] = found
     return positions
+
+
+def locate_loosely(names: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """As `locate`, in any letter case, where that leaves no doubt on either side."""
+    wanted, offered = ([folded(name) for name in side.tolist()] for side in (names, features))
+    uses = Counter(wanted + offered)
+    position = {name: index for index, name in enumerate(offered)}
+    once = Counter(wanted)
+    return np.array([position.get(name, -1) if (once[name], uses[name]) == (1, 2) else -1 for name in wanted])
 
 
 def gather(data: Dataset, positions: np.ndarray, absent: float) -> np.ndarray:

@@ -58,7 +58,7 @@ class Covariate:
 
     def _cells(self, data: Dataset) -> np.ndarray:
         known = [] if data.sheet is None else list(data.sheet)
-        if self.column not in known:
+        if self.column.casefold() not in map(str.casefold, known):
             raise InputError(
                 f"The model uses the covariate {self.column!r}, but the sheet has no such column. "
                 f"{suggest(self.column, known)}"

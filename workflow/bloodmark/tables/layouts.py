@@ -1,5 +1,6 @@
 """Which way a table lies, found from the sheet's ids, and the cells that belong to the sheet's samples."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -10,16 +11,25 @@ import numpy as np
 from bloodmark.errors import InputError, listed, suggest
 from bloodmark.study.grid import count_lines
 from bloodmark.study.settings.tables import TableSettings
+from bloodmark.study.sheet import HEADERS
 from bloodmark.tables.blocks import Block, TextBlock, names_in
+from bloodmark.tables.limits import MOST_CELLS, MOST_ROWS, check_size
 from bloodmark.tables.matching import Matcher
-from bloodmark.tables.source import MOST_CELLS, Source, check_size, open_source
+from bloodmark.tables.source import Source, open_source
 from bloodmark.tables.spellings import SAMPLE_HEADERS
 from bloodmark.tables.tools import TOTALS, Tool, recognise
 
-# A table may repeat these columns of the sheet. As features they would give the answer away.
-SHEET_COLUMNS = frozenset(["label", "subject", "batch", "split", "kit", *SAMPLE_HEADERS])
+# As features these would give the answer away: so would a row number, in a table sorted by class.
+NOT_FEATURES = frozenset(
+    [
+        *("label", "class", "group", "diagnosis", "disease", "condition", "status", "outcome", "target"),
+        *("batch", "split", "id", "index", "unnamed: 0", "...1", "#"),
+        *SAMPLE_HEADERS,
+        *HEADERS["subject"],
+    ]
+)
 ID_COLUMNS_TRIED = 10
-SIZE_CHECKED_AT = 10_000_000  # cells; smaller tables are not worth a second pass
+LINES_COUNTED_AT = 10_000_000  # cells; smaller tables are not worth a second pass
 
 
 @dataclass
@@ -70,16 +80,18 @@ class Layout:
 
     def parts(self) -> Iterator[Part]:
         wanted = self._is_sample if self.samples_in_rows else self._is_feature
-        checked = False
+        counted = False
         for block in self.source.blocks:
+            check_size(self.path, len(self.row_names) + len(self.others) + len(block.lines), 1)
             names = names_in(block, self.id_column)
             if not self.samples_in_rows:
                 self._refuse_nameless(block, names)
             rows = [row for row, name in enumerate(names) if name and wanted(name)]
             self.row_names += [names[row] for row in rows]
-            if not checked and len(self.row_names) * len(self.columns) > SIZE_CHECKED_AT:
-                checked = True
-                self._check_size(block)
+            if not counted and len(self.row_names) * len(self.columns) > LINES_COUNTED_AT:
+                counted = True
+                self._foresee_size(block)
+            check_size(self.path, len(self.row_names), len(self.columns))
             if rows:
                 yield Part(block, np.array(rows), [names[row] for row in rows])
 
@@ -98,7 +110,7 @@ class Layout:
         for names, text in (
             (others, f"{axis} not in the sheet, and so not used"),
             (loose, "ids matched by a looser spelling"),
-            (self.left_out, "left out as totals, columns of the sheet or `tables.ignore`"),
+            (self.left_out, "left out as ids, classes, totals or by `tables.ignore`"),
         ):
             found += [f"{name}: {len(names):,} {text}: {listed(names, 50)}."] if names else []
         return found
@@ -116,19 +128,19 @@ class Layout:
 
     def _refuse_nameless(self, block: Block, names: list[str]) -> None:
         for row in (row for row, name in enumerate(names) if not name):
-            if "".join(block.text(np.array([row]), self.columns).to_pylist()).strip():
+            # A row of units has no name either.
+            if re.search(r"\d", "".join(block.text(np.array([row]), self.columns).to_pylist())):
                 raise InputError(
                     f"{self.path}, row {block.lines[row]} has values but no name in column {self.id_column + 1}. "
                     "Name or remove the row, or choose another column with `tables.id_column`."
                 )
 
-    def _check_size(self, block: Block) -> None:
-        if isinstance(block, TextBlock):  # Parquet states its size
-            width = len(self.columns)
-            rows = count_lines(self.path, MOST_CELLS // width + 2) - 1
-            check_size(
-                self.path, min(rows, len(self.matcher.sample_ids)) if self.samples_in_rows else rows, width
-            )
+    def _foresee_size(self, block: Block) -> None:
+        """Counting lines is far quicker than reading up to the limit."""
+        width = len(self.columns)
+        most = len(self.matcher.sample_ids) if self.samples_in_rows else MOST_ROWS
+        if isinstance(block, TextBlock) and most * width > MOST_CELLS:  # Parquet states its size
+            check_size(self.path, min(count_lines(self.path, MOST_CELLS // width + 2) - 1, most), width)
 
 
 def lay_out(
@@ -155,14 +167,14 @@ def lay_out(
         in_rows = samples_are_rows(source, tool, first, id_column, matcher)
     if not in_rows and chosen is None:
         id_column = feature_column(tool, first, matcher)
-    unwanted = SHEET_COLUMNS | {name.casefold() for name in settings.ignore}
+    unwanted = NOT_FEATURES | {name.casefold() for name in settings.ignore}
     return Layout(source, matcher, tool, in_rows, id_column, unwanted, drops_totals)
 
 
 def sample_column(header: list[str], block: Block, matcher: Matcher) -> int:
     """The column most likely to hold sample ids. Counts can look like numeric ids, so headings come first."""
     headed = [column for column, name in enumerate(header) if name.casefold() in SAMPLE_HEADERS]
-    tried = [*headed, *range(min(ID_COLUMNS_TRIED, len(header)))]
+    tried = [*headed, *range(min(ID_COLUMNS_TRIED, len(header))), len(header) - 1]
     for column in tried:
         names = [name for name in names_in(block, column) if name]
         if column in (0, *headed) and not (
@@ -183,6 +195,8 @@ def is_row_numbers(heading: str, names: list[str]) -> bool:
 def feature_column(tool: Tool, block: Block, matcher: Matcher) -> int:
     if tool.id_column is not None:
         return tool.id_column
+    if matcher.find(tool.samples[0]) and not matcher.find(tool.samples[-1]):
+        return len(tool.samples) - 1
     for column in range(len(tool.samples) - 1):
         names = [name for name in names_in(block, column) if name]
         if (names and not is_row_numbers(tool.samples[column], names)) or matcher.find(

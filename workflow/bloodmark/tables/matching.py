@@ -1,22 +1,18 @@
 """Which of a table's names are the sheet's samples."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bloodmark.errors import InputError
+from bloodmark.study.sheet import folded
 
 # What aligners and trimmers add to a sample's name, and counting tools then print.
 FILE_ENDING = re.compile(
     r"([._-](bam|sam|cram|fastq|fq|fasta|fa|gz|cel|txt|sorted|sort|trimmed|dedup|out|sortedbycoord|aligned)"
     r"|aligned)$"
 )
-
-
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def without_path(name: str) -> str:

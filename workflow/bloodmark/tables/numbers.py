@@ -10,13 +10,19 @@ import pyarrow.compute as pc
 from bloodmark.study.settings.tables import TableSettings
 from bloodmark.tables.spellings import MISSING
 
-BELOW, ABOVE = -1, 1
+BELOW, ABOVE, WORDS = -1, 1, 2
 PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 GROUPED = rf"[+-]?[1-9][0-9]{{0,2}}(?:[,'\N{{RIGHT SINGLE QUOTATION MARK}}{SPACES}][0-9]{{3}})+(?:\.[0-9]*)?"
 LAB_VALUE = re.compile(rf"(?:([<>≤≥])=?\s*)?({PLAIN}|{GROUPED})\s*%?")
 LIMIT_WORDS = re.compile(r"(<|below)\s*(l?lo[dq]|[dq]l)|bl[dq]|b[dq]l|blo[dq]|not detected|undetectable")
 NOT_MEASURED = frozenset(["nd", "n.d.", "none", "not done", "qns"])
+DATE = r"\d{1,4}(-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}([ T][\d:.+Z-]+)?"
+NUMBER_START = re.compile(rf"(?!{DATE}$)[<>≤≥=+\N{{MINUS SIGN}}\s.,-]*\d")
+NOT_A_NUMBER = (
+    "is not a number. Correct it, list it under `tables.missing` if it means no result, or list its "
+    "feature under `tables.ignore`."
+)
 LONGEST_NUMBER = 100
 # With the mark in place of M: a number that cannot be read with M between thousands, and one that can.
 ONLY_DECIMAL = (
@@ -41,13 +47,13 @@ class NumberReader:
         self.missing = MISSING | NOT_MEASURED | {text.casefold() for text in settings.missing}
         codes = (text.replace(",", ".") for text in settings.missing)
         self.missing_codes = np.array(
-            [float(code) for code in codes if re.fullmatch(PLAIN, code)], np.float32
+            [float(code) for code in codes if re.fullmatch(rf"{PLAIN}|[+-]?(?i:inf)", code)], np.float32
         )
         self.spellings: dict[str, tuple[float, int]] = {}
         self.padded = False
 
     def read(self, cells: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
-        """The values and, if any cell was at a limit, BELOW, ABOVE or 0 for each."""
+        """The values and, unless all are plain, BELOW, ABOVE, WORDS or 0 for each."""
         self.mark = self.mark or self._find_mark(cells)
         text = swap_marks(cells) if self.mark == "," else cells
         if not self.padded:
@@ -65,7 +71,10 @@ class NumberReader:
         if len(self.missing_codes):
             values = np.where(np.isin(values, self.missing_codes), np.float32("nan"), values)
         if np.isinf(values).any():
-            raise BadCell(int(np.isinf(values).argmax()), "is infinite or too large. Leave the cell empty.")
+            raise BadCell(
+                int(np.isinf(values).argmax()),
+                "is infinite or too large. Empty the cell, or list it in `tables.missing`.",
+            )
         if self.whole_numbers and (values < 0).any():
             raise BadCell(
                 int((values < 0).argmax()),
@@ -88,16 +97,28 @@ class NumberReader:
     def _learn_spellings(self, text: pa.Array) -> None:
         self.spellings = {}  # so that a file with millions of grouped numbers does not keep them all
         for cell in text.filter(pc.invert(pc.match_substring_regex(text, f"^{PLAIN}$"))).unique().to_pylist():
-            as_written = cell.translate(SWAP_MARKS) if self.mark == "," else cell
-            meaning = (np.nan, 0) if as_written.casefold() in self.missing else lab_value(cell)
-            if meaning is None:
-                mark = f" (this table's decimal mark is {self.mark!r})" if re.search("[.,]", cell) else ""
-                raise BadCell(
-                    text.index(cell).as_py(),
-                    f"is not a number{mark if self.mark else ''}. Correct it, list it under `tables.missing` if "
-                    "it means no result, or list a row or column of text under `tables.ignore`.",
-                )
-            self.spellings[cell] = meaning
+            try:
+                self.spellings[cell] = self._meaning(cell)
+            except ValueError as problem:
+                raise BadCell(text.index(cell).as_py(), str(problem)) from None
+
+    def _meaning(self, cell: str) -> tuple[float, int]:
+        """`cell` has had its marks swapped if the table's is a comma."""
+        swapped = cell.translate(SWAP_MARKS)
+        as_written = swapped if self.mark == "," else cell
+        if as_written.casefold() in self.missing:
+            return np.nan, 0
+        if meaning := lab_value(cell):
+            return meaning
+        if meaning := lab_value(swapped):
+            if meaning[1]:  # in a workbook, limits are the only numbers that stay as they were typed
+                return meaning
+            raise ValueError(
+                f"does not have this table's decimal mark, {self.mark!r}. Use one mark throughout."
+            )
+        if NUMBER_START.match(as_written):
+            raise ValueError(NOT_A_NUMBER)
+        return np.nan, WORDS
 
     def _find_mark(self, cells: pa.Array) -> str | None:
         """The decimal mark, from the first block that has a point or a comma in a number."""
@@ -105,6 +126,8 @@ class NumberReader:
         if b"." not in written and b"," not in written:
             return None
         marked = cells.filter(pc.match_substring_regex(cells, r"^[^a-zA-Z]*[.,]\d"))
+        if b"," in written or self.whole_numbers:
+            marked = marked.filter(pc.invert(pc.match_substring_regex(marked, rf"^\s*{DATE}\s*$")))
         if len(marked) == 0:
             return None
         if b"," not in written and not self.whole_numbers:

@@ -1,6 +1,5 @@
 """One file of counts, intensities or analytes, as a dataset of the sheet's samples that it holds."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,30 +9,30 @@ import numpy as np
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed
 from bloodmark.study.settings.tables import TableSettings
+from bloodmark.tables.columns import chunks
+from bloodmark.tables.irregular_cells import IrregularCells, bad_cell
 from bloodmark.tables.layouts import Layout, Part, lay_out, no_samples_found
-from bloodmark.tables.numbers import ABOVE, BELOW, BadCell, NumberReader
-
-LONGEST_NAME = 500
+from bloodmark.tables.limits import LONGEST_NAME
+from bloodmark.tables.numbers import ABOVE, BELOW, NOT_A_NUMBER, WORDS, BadCell, NumberReader
 
 
 def read_numeric_table(path: Path, kind: str, sample_ids: Sequence[str], settings: TableSettings) -> Dataset:
-    layout = lay_out(path, sample_ids, settings, drops_totals=kind == "counts")
+    layout = lay_out(path, sample_ids, settings, drops_totals=kind != "analytes")
     reader = NumberReader(settings, whole_numbers=kind == "counts")
     paired = kind == "microarray" and not layout.samples_in_rows
     p_columns = [layout.tool.detection.get(column, -1) for column in layout.columns] if paired else []
     has_p = bool(p_columns) and min(p_columns) >= 0
     values, p_values = [], []
-    limits: dict[int, Counter[str]] = {BELOW: Counter(), ABOVE: Counter()}
+    irregular = IrregularCells(layout)
     for part in layout.parts():
-        numbers, at_limit = read_part(layout, part, layout.columns, reader)
+        numbers, marks = read_part(layout, part, layout.columns, reader)
+        irregular.add(part, numbers, marks)
         values.append(numbers)
-        if at_limit is not None:
-            names = layout.column_names if layout.samples_in_rows else part.row_names
-            for side, counter in limits.items():
-                counts = (at_limit == side).sum(axis=0 if layout.samples_in_rows else 1)
-                counter.update({names[index]: int(counts[index]) for index in np.flatnonzero(counts)})
         if has_p:
-            p_values.append(read_part(layout, part, np.array(p_columns), reader)[0])
+            p, marks = read_part(layout, part, np.array(p_columns), reader)
+            for row, column in np.argwhere((marks == WORDS) & ~np.isnan(numbers))[:1]:
+                raise bad_cell(layout, part, row, p_columns[column], NOT_A_NUMBER)
+            p_values.append(p)
     positions = layout.positions()
     if not positions:
         raise no_samples_found(layout)
@@ -47,33 +46,32 @@ def read_numeric_table(path: Path, kind: str, sample_ids: Sequence[str], setting
     notes = {
         "messages": layout.messages(),
         "unmatched": layout.others[:50],
-        "below_limit": dict(limits[BELOW]),
-        "above_limit": dict(limits[ABOVE]),
+        "below_limit": dict(irregular.limits[BELOW]),
+        "above_limit": dict(irregular.limits[ABOVE]),
         "absent_is_zero": layout.tool.absent_is_zero,
     }
     matrix = assemble(values, layout, order)
     data = Dataset(kind, matrix, np.array(layout.features), np.array(list(positions)), notes=notes)
     if has_p:
         data = replace(data, detection=as_p_values(assemble(p_values, layout, order), data, path))
-    return merge_repeats(data, layout)
+    return merge_repeats(drop_remarks(data, irregular.remarks(), path), layout)
 
 
 def read_part(
     layout: Layout, part: Part, columns: np.ndarray, reader: NumberReader
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    shape, at_limit = (len(part.rows), len(columns)), None
-    try:
-        values = part.block.typed_numbers(part.rows, columns)
-        if values is None:
-            values, at_limit = reader.read(part.block.text(part.rows, columns))
-        return reader.finish(values).reshape(shape), None if at_limit is None else at_limit.reshape(shape)
-    except BadCell as bad:
-        row, column = divmod(bad.index, len(columns))
-        cell = part.block.text(part.rows[[row]], columns[[column]])[0].as_py().strip()
-        raise InputError(
-            f"{layout.path}, row {part.block.lines[part.rows[row]]} ({part.row_names[row]!r}), "
-            f"column {layout.source.header[columns[column]]!r}: {cell[:80]!r} {bad.problem}"
-        ) from None
+    values, marks = np.empty((len(part.rows), len(columns)), np.float32), None
+    for places, cells in part.block.pieces(part.rows, columns):
+        try:
+            numbers, found = (cells, None) if isinstance(cells, np.ndarray) else reader.read(cells)
+            values[:, places] = reader.finish(numbers).reshape(len(values), -1)
+        except BadCell as bad:
+            row, column = divmod(bad.index, len(columns[places]))
+            raise bad_cell(layout, part, row, columns[places][column], bad.problem) from None
+        if found is not None:
+            marks = np.zeros(values.shape, np.int8) if marks is None else marks
+            marks[:, places] = found.reshape(len(values), -1)
+    return values, marks
 
 
 def assemble(blocks: list[np.ndarray], layout: Layout, order: np.ndarray) -> np.ndarray:
@@ -84,10 +82,11 @@ def assemble(blocks: list[np.ndarray], layout: Layout, order: np.ndarray) -> np.
         block = blocks.pop()
         start = stop - len(block)
         if layout.samples_in_rows:
-            inside = (start <= order) & (order < stop)
-            matrix[inside] = block[order[inside] - start]
+            for row in np.flatnonzero((start <= order) & (order < stop)):
+                matrix[row] = block[order[row] - start]
         else:
-            matrix[:, start:stop] = block.T[order]
+            for rows in chunks(*block.shape):
+                matrix[:, start:stop][:, rows] = block[rows].T[order]
         stop = start
     return matrix
 
@@ -113,15 +112,32 @@ def as_p_values(detection: np.ndarray, data: Dataset, path: Path) -> np.ndarray:
     return np.round(1 - detection, 6)
 
 
+def keep_features(data: Dataset, keep: np.ndarray) -> Dataset:
+    detection = None if data.detection is None else data.detection.compress(keep, axis=1)
+    values = data.values.compress(keep, axis=1)
+    return replace(data, values=values, features=data.features[keep], detection=detection)
+
+
+def drop_remarks(data: Dataset, remarks: list[int], path: Path) -> Dataset:
+    if not remarks:
+        return data
+    data.notes["messages"].append(
+        f"{path.name}: {len(remarks):,} of those features hold words or dates and no number, and were left "
+        f"out: {listed(data.features[remarks], 50)}."
+    )
+    return keep_features(data, ~np.isin(np.arange(len(data.features)), remarks))
+
+
 def merge_repeats(data: Dataset, layout: Layout) -> Dataset:
     """One column for each name: combined as the tool means them, dropped if copies, and else numbered."""
+    names: list[str] = data.features.tolist()
     places: dict[str, list[int]] = {}
-    for column, name in enumerate(layout.features):
+    for column, name in enumerate(names):
         places.setdefault(name, []).append(column)
     repeated = {name: columns for name, columns in places.items() if len(columns) > 1}
     if not repeated:
         return data
-    names, keep = list(layout.features), np.ones(len(layout.features), bool)
+    keep = np.ones(len(names), bool)
     rule, numbered = layout.tool.repeats, []
     for name, (first, *later) in repeated.items():
         if rule:
@@ -141,6 +157,4 @@ def merge_repeats(data: Dataset, layout: Layout) -> Dataset:
         f"{layout.path.name}: {len(repeated):,} feature names are repeated, such as {listed(repeated, 3)}. "
         + (f"{outcome}." if outcome else f"Exact copies were dropped, and {len(numbered):,} others numbered.")
     )
-    detection = None if data.detection is None else data.detection.compress(keep, axis=1)
-    values = data.values.compress(keep, axis=1)
-    return replace(data, values=values, features=np.array(names)[keep], detection=detection)
+    return keep_features(replace(data, features=np.array(names)), keep)

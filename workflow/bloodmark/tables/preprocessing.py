@@ -10,7 +10,7 @@ from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed, suggest
 from bloodmark.study.settings.genotypes import GenotypeSettings
 from bloodmark.study.settings.tables import PreprocessSettings
-from bloodmark.tables.columns import as_text, chunks, gather, locate, medians, moments
+from bloodmark.tables.columns import as_text, chunks, gather, locate, locate_loosely, medians, moments
 from bloodmark.tables.combat import ComBat
 from bloodmark.tables.covariates import Covariate
 from bloodmark.tables.microarray import ArrayNormaliser
@@ -176,6 +176,8 @@ class NumericPreparation(BaseEstimator):
         if known.max() < len(data.features) and np.array_equal(data.features[known], self.names_):
             return known
         positions = locate(self.names_, data.features)
+        if self.kind != "reads" and (positions < 0).any():
+            positions = np.where(positions < 0, locate_loosely(self.names_, data.features), positions)
         found = np.count_nonzero(positions >= 0)
         # A clinic may measure a few of the analytes, but half an array or count table is another assay.
         needed = 1 if self.kind == "analytes" or self._absent_is_zero(data) else len(positions) / 2

@@ -11,9 +11,9 @@ from bloodmark.errors import InputError, listed
 from bloodmark.study.settings.genotypes import GenotypeSettings
 from bloodmark.study.settings.tables import TableSettings
 from bloodmark.tables.columns import locate
+from bloodmark.tables.limits import check_size
 from bloodmark.tables.normalisers import depths
 from bloodmark.tables.numeric_table import read_numeric_table
-from bloodmark.tables.source import check_size
 
 
 def read_dataset(

@@ -7,19 +7,17 @@ from dataclasses import dataclass, field
 from itertools import chain, dropwhile
 from pathlib import Path
 
-import pyarrow as pa
-
 from bloodmark.errors import InputError
-from bloodmark.study.grid import Record, cells_of, open_bytes, read_records
-from bloodmark.tables.blocks import Block, ParquetBlock, text_blocks
+from bloodmark.study.grid import Record, cells_of, read_records
+from bloodmark.tables.blocks import Block, text_blocks
+from bloodmark.tables.limits import check_size
 from bloodmark.tables.matching import Matcher
 from bloodmark.tables.mirtop import COLDATA, gff_records
+from bloodmark.tables.parquet import open_parquet
 from bloodmark.tables.spellings import MISSING, SAMPLE_HEADERS
 from bloodmark.tables.tools import signal_names
 
-PARQUET = b"PAR1"
 HEAD_ROWS, HEAD_CHARACTERS = 60, 8_000_000
-MOST_COLUMNS, MOST_CELLS = 1_000_000, 500_000_000
 NUMERIC = re.compile(r"[<>+-]?\s*[.,]?\d[\d.,eE+-]*")
 
 
@@ -32,8 +30,8 @@ class Source:
 
 
 def open_source(path: Path, matcher: Matcher, worksheet: str | None) -> Source:
-    if (table := read_parquet(path)) is not None:
-        return Source(path, [name.strip() for name in table.column_names], iter([ParquetBlock(table)]))
+    if (parquet := open_parquet(path)) is not None:
+        return Source(path, parquet.header, iter([parquet]))
     records = read_records(path, worksheet)
     head, titles = take_head(records), {}
     if any(COLDATA.match(text) for _, text in head):
@@ -52,47 +50,10 @@ def open_source(path: Path, matcher: Matcher, worksheet: str | None) -> Source:
             f"{path} holds no table. It needs a header and at least one row, with cells separated by tabs, "
             "commas or semicolons."
         )
-    if max(text.count("\t") for _, text in head) > MOST_COLUMNS:
-        raise InputError(
-            f"{path} has over {MOST_COLUMNS:,} columns, which is the limit. Give fewer features."
-        )
+    check_size(path, 1, max(text.count("\t") for _, text in head))
     start = find_header(head, matcher)
     header = complete_header(cells_of(head[start][1]), head[start + 1 :])
     return Source(path, header, text_blocks(chain(head[start + 1 :], records), len(header), path), titles)
-
-
-def read_parquet(path: Path) -> pa.Table | None:
-    # Parquet is compressed inside, so its name may end in .gz when the file itself is not gzip.
-    with open_bytes(path, decompress=False) as stream:
-        source: object = path if stream.read(4) == PARQUET else None
-    if source is None:
-        with open_bytes(path) as stream:
-            if stream.read(4) != PARQUET:
-                return None
-            source = pa.BufferReader(PARQUET + stream.read())
-    import pyarrow.parquet as pq
-
-    try:
-        file = pq.ParquetFile(source, pre_buffer=False)
-        check_size(path, file.metadata.num_rows, file.metadata.num_columns - 1)
-        table = file.read(use_threads=False)
-        table.validate(full=True)
-        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError(f"{path} is a damaged Parquet file ({error}). Copy or write it again.") from None
-    names = table.column_names
-    # pandas stores its index last.
-    order = sorted(range(len(names)), key=lambda column: names[column] not in index)
-    flat = [column for column in order if not pa.types.is_nested(table.field(column).type)]
-    return table.select(flat).rename_columns([re.sub(r"^__index_level_\d+__$", "", names[i]) for i in flat])
-
-
-def check_size(place: object, rows: int, columns: int) -> None:
-    if rows * columns > MOST_CELLS:
-        raise InputError(
-            f"{place}: at least {rows:,} x {columns:,} values, where the limit is {MOST_CELLS:,} in all. "
-            "Give fewer features or samples."
-        )
 
 
 def take_head(records: Iterator[Record]) -> list[Record]:
