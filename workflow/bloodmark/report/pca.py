@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from sklearn.utils.extmath import randomized_svd
 
@@ -66,13 +67,23 @@ def show_pca(
     )
     if (sheet["split"] == "test").any():
         caption += " Triangles are test samples, placed on the training samples' components."
+    if any(values.isna().any() for values in coloured.values()):
+        caption += " Grey is unknown."
     with section.figure(
         name, points, caption, size=(5.5 if across == 1 else 8.5, 0.4 + 2.9 * down)
     ) as figure:
+        space_out(figure)
         for index, (projection, title) in enumerate(panels, 1):
             axes = figure.add_subplot(down, across, index)
             scatter(axes, projection, coloured[title], sheet["split"], keyed=projection is projections[-1])
-            axes.set_title(f"By {title}" + (f", {projection.stage}" if len(projections) > 1 else ""))
+            levels = 0 if coloured[title].dtype.kind == "f" else coloured[title].nunique()
+            unkeyed = f" ({levels} in all)" if levels > MOST_IN_LEGEND else ""
+            axes.set_title(f"By {title}{unkeyed}" + (f", {projection.stage}" if len(projections) > 1 else ""))
+
+
+def space_out(figure: Figure) -> None:
+    """Keeps each panel's title and labels clear of its neighbours'."""
+    figure.set_layout_engine("constrained", hspace=0.08, wspace=0.05)
 
 
 def palette(levels: list[str]) -> dict[str, object]:
@@ -81,10 +92,15 @@ def palette(levels: list[str]) -> dict[str, object]:
     return dict(zip(levels, map(tuple, colormaps["turbo"](np.linspace(0, 1, len(levels)))), strict=True))
 
 
+def shortened(name: str, most: int) -> str:
+    """Cut in the middle, since names often differ only at their ends."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
+
+
 def add_key(axes: Axes, colours: dict[str, object]) -> None:
     if len(colours) <= MOST_IN_LEGEND:
         handles = [Line2D([], [], color=colour, marker="o", linestyle="") for colour in colours.values()]
-        names = [name if len(name) <= LONGEST_LEGEND else f"{name[:LONGEST_LEGEND]}…" for name in colours]
+        names = [shortened(name, LONGEST_LEGEND) for name in colours]
         axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, handletextpad=0)
 
 
@@ -137,6 +153,7 @@ def show_centroids(section: Section, projection: Projection, sheet: pd.DataFrame
     if (sheet["split"] == "test").any():
         caption += " Triangles are the test split."
     with section.figure("class_centroids", centroids, caption, size=(8.5, 3.3)) as figure:
+        space_out(figure)
         for axes, component in zip(figure.subplots(1, 2), (1, 2), strict=True):
             up = COMPONENTS[component]
             for row in centroids.fillna(0).to_dict("records"):

@@ -1,14 +1,18 @@
 """Whether repeated samples of one subject lie together, before and after batch correction."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
+from matplotlib import rc_context
 from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 
+from bloodmark.report.pca import shortened, space_out
 from bloodmark.report.section import Section
 
-MOST_LEAVES = 60
+MOST_LEAVES, LONGEST_NAME = 60, 14
 FEWEST_FEATURES = 3
 
 
@@ -42,19 +46,28 @@ def show_replicates(section: Section, stages: dict[str, np.ndarray], sheet: pd.D
                 "same_subject": groups[nearest] == groups[repeated],
             }
         )
-    paired = " and ".join(f"{table['same_subject'].sum()} {stage}" for stage, table in tables.items())
+    together = [
+        f"{table['same_subject'].sum()} of {len(repeated)}" + (f" {stage}" if len(stages) > 1 else "")
+        for stage, table in tables.items()
+    ]
     caption = (
-        f"Single-linkage clustering of {'the first ' * (len(leaves) < len(repeated))}{len(leaves)} samples whose "
-        f"subject has several. Of {len(repeated)} such samples, those nearer to one of their own subject than to "
-        f"any other sample in the cohort (in blue) number {paired}."
+        f"Samples of one subject should be alike. The closest sample in the cohort is from the same subject for "
+        f"{' and '.join(together)} (blue; orange if not). Single-linkage clustering of "
+        f"{'the first ' * (len(leaves) < len(repeated))}{len(leaves)} samples, each named by its subject."
     )
-    size = (4.25 * len(stages) + 1, 1.2 + 0.14 * len(leaves))
+    names = [shortened(groups[row], LONGEST_NAME) for row in leaves]
+    size = (max(5.5, min(8.5, 1 + 0.2 * len(leaves))), 2.1 * len(stages))
     with section.figure("replicate_clustering", pd.concat(tables.values()), caption, size=size) as figure:
-        for axes, stage in zip(figure.subplots(1, len(stages), squeeze=False)[0], stages, strict=True):
-            names = [f"{samples[row][:24]} ({groups[row][:24]})" for row in leaves]
-            style = {"orientation": "left", "leaf_font_size": 7, "link_color_func": lambda _: "#555555"}
-            order = dendrogram(trees[stage], labels=names, ax=axes, **style)["leaves"]
-            for text, leaf in zip(axes.get_yticklabels(), order, strict=True):
+        space_out(figure)
+        for axes, stage in zip(figure.subplots(len(stages), squeeze=False)[:, 0], stages, strict=True):
+            style = {"leaf_font_size": 7, "leaf_rotation": 90, "link_color_func": lambda _: "#555555"}
+            with (
+                rc_context({"lines.linewidth": 0.8}),
+                warnings.catch_warnings(action="ignore", category=UserWarning),
+            ):
+                # Exact copies give a tree of no height, which matplotlib remarks on.
+                order = dendrogram(trees[stage], labels=names, ax=axes, **style)["leaves"]
+            for text, leaf in zip(axes.get_xticklabels(), order, strict=True):
                 text.set_color("C0" if tables[stage]["same_subject"][leaf] else "C1")
-            axes.set(title=stage.capitalize(), xlabel="1 - Spearman correlation")
-            axes.spines["left"].set_visible(False)
+            axes.set(title=stage.capitalize() if len(stages) > 1 else "", ylabel="1 - Spearman's r")
+            axes.spines["bottom"].set_visible(False)
