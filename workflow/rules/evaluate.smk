@@ -48,7 +48,7 @@ rule design:
         files=files,
         settings=settings(
             *("study.sheet", "study.cohort", "study.grid", "models.splitting", "jobs.design"),
-            *("evaluation.question", "evaluation.splits", "evaluation.replicates"),
+            *("evaluation.question", "evaluation.splits", "evaluation.replicates", "evaluation.neighbours", "evaluation.profiles"),
             analysis=lambda wildcards: analysis_of(wildcards).model_dump(include=DESIGN_KEYS),
             columns=study.config.columns,
             seed=study.config.seed,

@@ -1,7 +1,8 @@
 """Finds rows that are near copies of each other, without looking at labels.
 
 Independent samples have neighbours at gradually growing distances. Copies show as a gap: a few rows very
-near, and then nothing until the distance at which this cohort's samples usually lie.
+near, and then nothing until the distance at which this cohort's samples usually lie. Noisier copies leave
+little gap, but where most samples were measured again they still show as sets of mutual nearest neighbours.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.special import bdtrc
 
 from bloodmark.dataset import Dataset
 from bloodmark.evaluation.neighbours import Neighbours, counting_neighbours, nearest
@@ -27,6 +29,10 @@ WIDESPREAD, FEWEST_SETS = 0.4, 5
 CHANCE = 0.01
 # Runs of one library differ by a chi-square of 1 per degree of freedom; lanes add a little.
 MOST_DISPERSION = 1.5
+MOSTLY = 0.8
+# The largest share of independent rows that fall into closed pairs, and into larger closed sets. Points on a
+# line reach these, and every further dimension lowers them.
+CLOSED_PAIRS, CLOSED_SETS = 2 / 3, 0.45
 
 
 def find_replicates(data: Dataset) -> list[tuple[int, int]]:
@@ -35,15 +41,22 @@ def find_replicates(data: Dataset) -> list[tuple[int, int]]:
         return []
     # A set that holds more of the cohort than this is a class or a batch.
     most = min(MOST_COPIES, max(2, len(data) // 5))
-    sets = []
+    runs = []
     if data.kind in ("reads", "counts"):
         counts = common_counts(data)
-        sets = within_counting_noise(counts, most)
+        runs = within_counting_noise(counts, most)
         profiles = count_profiles(counts)
     else:
         profiles = array_profiles(data) if data.kind == "microarray" else analyte_profiles(data)
+    neighbours = nearest(profiles, 3 * most)
+    alike = beyond_chance(neighbours, most)
+    if runs and sum(map(len, runs)) >= MOSTLY * sum(map(len, alike)):
+        # Counting noise explains the gaps, so they must not speak for other sets too: each library counts once.
+        profiles[np.concatenate([rows[1:] for rows in runs])] = np.nan
+        alike = beyond_chance(nearest(profiles, 3 * most), most)
+    alike += measured_again(neighbours, most)
     batches = data.column("batch")
-    sets += [rows for rows in beyond_chance(profiles, most) if not fills_batch(rows, batches)]
+    sets = runs + [rows for rows in alike if not fills_batch(rows, batches)]
     return sorted({pair for rows in sets for pair in combinations(rows.tolist(), 2)})
 
 
@@ -53,9 +66,8 @@ def within_counting_noise(counts: np.ndarray, most: int) -> list[np.ndarray]:
     return find_sets(neighbours, dispersion <= MOST_DISPERSION, most, GAP_IF_WIDESPREAD, GAP_WITHIN_NOISE)
 
 
-def beyond_chance(profiles: np.ndarray, most: int) -> list[np.ndarray]:
+def beyond_chance(neighbours: Neighbours, most: int) -> list[np.ndarray]:
     """Sets whose gap is too wide for chance, where the size of the noise between copies is unknown."""
-    neighbours = nearest(profiles, 3 * most)
     judged = np.isfinite(neighbours.distances)
     # Many small sets are copies, and a few large ones are kinds of sample.
     most = max(2, min(most, set_numbers(neighbours, judged, most, GAP_IF_WIDESPREAD).max() + 1))
@@ -74,13 +86,49 @@ def beyond_chance(profiles: np.ndarray, most: int) -> list[np.ndarray]:
     return find_sets(neighbours, near, most, if_widespread, alone)
 
 
+def measured_again(neighbours: Neighbours, most: int) -> list[np.ndarray]:
+    """Closed sets, if more of the cohort is in them than independent samples ever are."""
+    judged = np.isfinite(neighbours.distances[:, 0]).sum()
+    closed = {size: in_closed_set(neighbours, size) for size in range(2, most + 1)}
+    commonest = max(range(3, most + 1), key=lambda size: closed[size].sum(), default=2)
+    for usual, chance in ((commonest, CLOSED_SETS if commonest > 2 else CLOSED_PAIRS), (2, CLOSED_PAIRS)):
+        # Samples need not all have been measured equally often.
+        sizes = [size for size in closed if 3 <= size <= 1.5 * usual] if usual > 2 else [2]
+        own = np.max([size * closed[size] for size in sizes], axis=0)
+        found, possible = np.count_nonzero(own) // usual, judged // usual
+        if found >= FEWEST_SETS and bdtrc(found - 1, possible, chance) < CHANCE:
+            reach = 1.25 * np.quantile(neighbours.distances[own > 0, own[own > 0] - 2], 0.9)
+            ranks = np.arange(neighbours.rows.shape[1])
+            wanted = (ranks < np.where(own, own, usual)[:, None] - 1) & (neighbours.distances <= reach)
+            links = neighbour_graph(neighbours, wanted).tocsr()
+            return small_sets(connected_components(links.multiply(links.T), directed=False)[1], most)
+    return []
+
+
+def in_closed_set(neighbours: Neighbours, size: int) -> np.ndarray:
+    """Whether each row is one of `size` that are all nearer each other than to any other row."""
+    rows = np.arange(len(neighbours.rows))
+    members = np.sort(np.column_stack([rows, neighbours.rows[:, : size - 1]]), axis=1)
+    return (members[members] == members[:, None]).all(axis=(1, 2)) & np.isfinite(
+        neighbours.distances[:, size - 1]
+    )
+
+
+def neighbour_graph(neighbours: Neighbours, joined: np.ndarray) -> coo_array:
+    rows, ranks = np.nonzero(joined)
+    return coo_array((np.ones(len(rows)), (rows, neighbours.rows[rows, ranks])), shape=(len(joined),) * 2)
+
+
+def small_sets(numbers: np.ndarray, most: int) -> list[np.ndarray]:
+    sizes = np.bincount(numbers)
+    return [np.flatnonzero(numbers == number) for number in np.flatnonzero((sizes > 1) & (sizes <= most))]
+
+
 def find_sets(
     neighbours: Neighbours, allowed: np.ndarray, most: int, if_widespread: float, otherwise: float
 ) -> list[np.ndarray]:
     def sets_at(gap: float) -> list[np.ndarray]:
-        numbers = set_numbers(neighbours, allowed, most, gap)
-        sizes = np.bincount(numbers)
-        return [np.flatnonzero(numbers == number) for number in np.flatnonzero((sizes > 1) & (sizes <= most))]
+        return small_sets(set_numbers(neighbours, allowed, most, gap), most)
 
     sets = sets_at(if_widespread)
     judged = np.isfinite(neighbours.distances[:, 0]).sum()
@@ -97,9 +145,7 @@ def set_numbers(neighbours: Neighbours, allowed: np.ndarray, most: int, gap: flo
     open_to = np.isfinite(outer) & np.logical_and.accumulate(allowed[:, : most - 1], axis=1)
     ratios = np.divide(inner, outer, out=np.ones_like(inner), where=open_to)
     joined = (np.arange(most - 1) <= ratios.argmin(axis=1)[:, None]) & (ratios.min(axis=1) < gap)[:, None]
-    rows, ranks = np.nonzero(joined)
-    links = coo_array((np.ones(len(rows)), (rows, neighbours.rows[rows, ranks])), shape=(len(inner),) * 2)
-    return connected_components(links, directed=False)[1]
+    return connected_components(neighbour_graph(neighbours, joined), directed=False)[1]
 
 
 def nearest_other_sets(neighbours: Neighbours, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
