@@ -39,7 +39,7 @@ def test_mlp_importance_is_the_gradient_of_the_logit():
 
 def test_linear_selection_equals_scikit_learns():
     X, y = cohort()
-    reference = SelectFromModel(LinearSVC(dual=False, tol=1e-8)).fit(X, y)
+    reference = SelectFromModel(LinearSVC(dual=True, tol=1e-8)).fit(X, y)
     assert linear_svm_weights(X, y) == pytest.approx(np.abs(reference.estimator_.coef_).sum(axis=0), abs=1e-3)
     assert (selector("linear_svm", None, 0).fit(X, y).get_support() != reference.get_support()).sum() <= 1
 

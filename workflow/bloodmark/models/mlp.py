@@ -29,11 +29,13 @@ class MultiLayerPerceptron(MatrixClassifier, BaseEstimator):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def check_parameters(self) -> None:
         require_range("alpha", self.alpha, 0)
         require_range("max_iter", self.max_iter, 1, whole=True)
         for units in np.ravel(self.hidden_layer_sizes).tolist() or [None]:
             require_range("hidden_layer_sizes", units, 1, 10_000, whole=True)
+
+    def fit(self, X: Any, y: Any) -> Self:
         X, y = self._training_data(X, y, dtype=[np.float64, np.float32])
         space = row_space(X)
         # The starting weights are drawn for inputs of unit variance, which the rotation would inflate.

@@ -19,7 +19,9 @@ ELIMINATED_SHARE = 0.1
 def linear_svm_weights(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Absolute weights of an L2-penalised linear SVM with C = 1, summed over the classes."""
     space = row_space(X)
-    svm = LinearSVC(dual=False, tol=1e-6).fit(space.coordinates, y)
+    # Wide data are separable, where the primal solver is slow and stops far from the optimum.
+    svm = LinearSVC(dual=X.shape[1] > len(X), tol=1e-6, max_iter=100_000, random_state=0)
+    svm.fit(space.coordinates, y)
     return np.abs(space.feature_weights(svm.coef_, X)).sum(axis=0)
 
 

@@ -40,7 +40,7 @@ class SvmRfe(MatrixClassifier, BaseEstimator):
         self.max_rows = max_rows
         self.random_state = random_state
 
-    def elimination(self) -> Elimination:
+    def check_parameters(self) -> None:
         for name, least in {"halve_above": 1, "max_features": 1, "inner_folds": 2, "max_rows": 10}.items():
             require_range(name, getattr(self, name), least, whole=True)
         require_range("correlation", self.correlation, 0, 1)
@@ -49,6 +49,8 @@ class SvmRfe(MatrixClassifier, BaseEstimator):
             require_range("gamma", self.gamma, 1e-9)
         if self.class_weight is not None:
             require_choice("class_weight", self.class_weight, ["balanced"])
+
+    def elimination(self) -> Elimination:
         return Elimination(self.C, self.gamma, self.class_weight, self.halve_above, self.correlation)
 
     def rows_to_rank(self, y: np.ndarray, groups: np.ndarray) -> np.ndarray | slice:
