@@ -1,9 +1,11 @@
 """Short lists of features, and tests of each feature alone."""
 
-from bloodmark import lifecycle
 from bloodmark.study.settings.models import ModelSettings
 
-PANEL_CODE = ("tables", "evaluation.levels", "evaluation.panels", "report.panels", "jobs.panels")
+PANEL_CODE = (
+    *("tables", "models", "evaluation.levels", "evaluation.metrics", "evaluation.panels"),
+    *("report.section", "report.headline", "report.performance", "report.panels", "jobs.panels"),
+)
 
 
 def plain_recipe_of(wildcards):
@@ -33,7 +35,7 @@ rule compare_panels:
         files=files,
         settings=settings(
             *PANEL_CODE,
-            *("models.selection", "report.feature_plots"),
+            "report.feature_plots",
             analysis=analysis_of,
             recipe=plain_recipe_of,
             simulated=study.simulated,
@@ -92,9 +94,7 @@ rule univariate:
 
 
 def panel_sections(name, analysis):
-    with lifecycle.plain_errors():
-        compared = analysis.panel.compared(analysis.models)
-    parts = ["panels"] if compared or analysis.panel.top else []
+    parts = ["panels"] if analysis.panel.expert or analysis.panel.top else []
     if not analysis.brief:
         parts += [f"elimination/{file_name(m.name)}" for m in analysis.models if m.model == "svm_rfe"]
     by_default = study.kind == "analytes" and not analysis.brief

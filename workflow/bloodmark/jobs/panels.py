@@ -26,17 +26,16 @@ def compare_panels(
     simulated: bool,
 ) -> None:
     question, validated = load_question(matrix, design), pd.read_parquet(predictions)
-    pair = analysis.panel.compared(analysis.models)
+    expert = list(dict.fromkeys(analysis.panel.expert))
     with Section(section, "Feature panels", analysis.name, simulated) as part:
         if not question.folds:
             return
         page.show_first_features(part, feature_levels(question.data, recipe), question)
         page.show_precision_and_recall(part, validated, question)
-        consensus = panels.consensus_table(recipe, question.data, analysis.panel.top or len(pair[0].features))
+        consensus = panels.consensus_table(recipe, question.data, analysis.panel.top or len(expert))
         caption = "The consensus of three rankings of all training samples. No score rests on this list."
         part.table("consensus", consensus, caption, 40)
-        if pair:
-            expert = list(dict.fromkeys(pair[0].features))
+        if pair := analysis.panel.compared(analysis.models):
             shared = panels.overlap(consensus["feature"].tolist(), expert)
             both = [validated[validated["model"] == model.name] for model in pair]
             page.show_expert_panel(part, expert, shared, both, question, recipe.seed)

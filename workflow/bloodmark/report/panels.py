@@ -45,11 +45,11 @@ def show_expert_panel(
     seed: int,
 ) -> None:
     """`pair` holds the predictions of the expert's model, then the other's."""
-    same = (shared["match"] == "same").sum()
-    related = f", and {len(shared) - same} more have a miRNA of their precursor or family there" * (
-        len(shared) > same
+    same = int((shared["match"] == "same").sum())
+    related = f", and {len(shared) - same} more have a miRNA of their precursor or family there"
+    part.text(
+        f"{same} of the consensus features are among the expert's {len(expert)}{related if len(shared) > same else ''}."
     )
-    part.text(f"{same} of the consensus features are among the expert's {len(expert)}{related}.")
     part.table("expert_panel", pd.DataFrame({"feature": expert}), "The expert's panel.", 10)
     part.table("expert_overlap", shared, "Where the two lists meet.")
     classes, positive = question.classes, question.positive

@@ -25,10 +25,12 @@ def sheet(seed: int) -> list[dict[str, str]]:
     for label, split, patients, visits in COHORTS:
         for patient in range(patients):
             subject = f"{label}-{split}-{patient + 1:02}"
-            rate = rng.uniform(0.55, 0.9) if patient % 5 in (1, 3) else rng.uniform(0.2, 0.45)
-            first = rng.randint(4, 17) if split == "train" else rng.randint(24, 36)
+            rate = rng.uniform(0.55, 0.9) if patient % 5 in (1, 3) else rng.uniform(0.35, 0.46)
+            # As in the paper, 31 patients are seen in their first year, and none of the later cohort is seen early.
+            early = split == "train" and patient % 9 < 5
+            first = rng.randint(4, 11) if early else rng.randint(15 if split == "train" else 40, 45)
             for visit in range(visits // patients + (patient < visits % patients)):
-                months = first + 3 * visit
+                months = first + 3 * min(visit, 2) + 6 * max(visit - 2, 0)
                 score = max(0, round(48 - rate * months))
                 rows.append(
                     {

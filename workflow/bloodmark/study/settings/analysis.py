@@ -83,6 +83,11 @@ class Analysis(Settings):
     """Test each feature alone."""
 
     @model_validator(mode="after")
+    def with_experts_model(self) -> Self:
+        added = [model for model in self.panel.compared(self.models) if model not in self.models]
+        return self.model_copy(update={"models": self.models + added}) if added else self
+
+    @model_validator(mode="after")
     def distinct_names(self) -> Self:
         names = [model.name for model in self.models]
         if twice := [name for name in names if names.count(name) > 1]:

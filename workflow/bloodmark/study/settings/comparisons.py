@@ -1,44 +1,51 @@
 """Feature rankings, expert panels and univariate tests."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from bloodmark.errors import InputError, suggest
-from bloodmark.study.settings.base import Settings
+from bloodmark.errors import suggest
+from bloodmark.models.registry import MODELS
+from bloodmark.study.feature_list import read_feature_list
+from bloodmark.study.settings.base import InputFile, OneOrMore, Settings
 from bloodmark.study.settings.models import ModelSettings
 
 
 class PanelSettings(Settings):
     top: int | None = Field(None, ge=1)
-    """List this many features by the consensus of three rankings. With `expert`, the default is its number."""
-    expert: str | None = None
-    """The name of one of the analysis's models whose `features` are an expert's panel."""
+    """List this many features by the consensus of three rankings. With an expert's panel, the default is its size."""
+    expert: Annotated[list[str], OneOrMore] = []
+    """An expert's features, spelt as in the table. This adds the model `MODEL_expert`, which uses only them."""
+    expert_file: InputFile | None = None
+    """A file that replaces `expert`: one name a line, or a table with a `feature` column."""
     against: str | None = None
-    """The model to compare the expert's with; by default the first other one."""
+    """The model to refit on the expert's panel and compare with it; by default the first."""
+
+    @model_validator(mode="after")
+    def read_expert_file(self) -> Self:
+        """Jobs and saved models get the names, so that none depends on the file."""
+        if self.expert_file is None:
+            return self
+        return self.model_copy(update={"expert": read_feature_list(self.expert_file), "expert_file": None})
 
     def compared(self, models: list[ModelSettings]) -> list[ModelSettings]:
-        """The expert's model and the other; none without an `expert`."""
-        by_name = {model.name: model for model in models}
-        for key, name in (("expert", self.expert), ("against", self.against)):
-            if name is not None and name not in by_name:
-                raise InputError(
-                    f"Config key panel.{key}: there is no model {name!r}. {suggest(name, by_name)}"
-                )
-        if self.expert is None:
-            if self.against:
-                raise InputError("Config key panel.against needs panel.expert, the model to compare it with.")
+        """The expert's model and the one that it copies; none without an expert."""
+        if not self.expert or not models:
+            if self.against and not self.expert:
+                raise ValueError("panel.against needs a panel to compare with, in `expert` or `expert_file`.")
             return []
-        if not by_name[self.expert].features:
-            raise InputError(
-                f"Config key panel.expert: give the model {self.expert!r} the panel as its `features`."
+        by_name = {model.name: model for model in models}
+        if self.against and self.against not in by_name:
+            raise ValueError(
+                f"panel.against: there is no model {self.against!r}. {suggest(self.against, by_name)}"
             )
-        others = [
-            model for model in models if model.name != self.expert and self.against in (None, model.name)
-        ]
-        if not others:
-            raise InputError(f"Config key panel.expert: list another model to compare {self.expert!r} with.")
-        return [by_name[self.expert], others[0]]
+        other = by_name[self.against] if self.against else models[0]
+        if "reads" in MODELS[other.model].takes:
+            raise ValueError(
+                f"the model {other.name!r} takes whole reads, not a panel. Name another in panel.against."
+            )
+        changes = {"name": f"{other.name}_expert", "features": self.expert, "select": None, "top": None}
+        return [other.model_copy(update=changes), other]
 
 
 class UnivariateSettings(Settings):
