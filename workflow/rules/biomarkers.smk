@@ -4,10 +4,10 @@ from bloodmark import lifecycle
 
 ANNOTATION = study.config.annotation
 MIRBASE = "downloads/mirbase_mature.fa"
-REFERENCE = (MIRBASE if ANNOTATION.mirbase else study.annotation_fasta) if study.kind == "reads" else None
+REFERENCE = MIRBASE if ANNOTATION.mirbase else study.annotation_fasta
 WITH_BIOMARKERS = [name for name, analysis in study.analyses.items() if not analysis.brief]
 
-if ANNOTATION.fasta and REFERENCE:
+if ANNOTATION.fasta:
     from bloodmark.evaluation.biomarkers.reference import check_reference
 
     with lifecycle.plain_errors():
@@ -32,7 +32,7 @@ rule fetch_mirbase:
         settings=untracked(url=ANNOTATION.mirbase_url, archive=ARCHIVE),
         url=ANNOTATION.mirbase_url,
     shell:
-        job("annotation:fetch_mirbase")
+        job("annotation:fetch_mirbase", rerun_on_upgrade=False)
 
 
 rule biomarkers:
@@ -41,7 +41,7 @@ rule biomarkers:
         design=rules.design.output.design,
         folds=for_each_model("folds/{analysis}/{model}"),
         fasta=user_file(REFERENCE),
-        probe_map=user_file(ANNOTATION.probe_map),
+        probe_map=user_file(GENE_FILES["probe_map"]),
     output:
         table="work/biomarkers/{analysis}.tsv",
         section=directory("work/sections/{analysis}/biomarkers"),
@@ -55,8 +55,9 @@ rule biomarkers:
     params:
         files=files,
         settings=settings(
-            *("evaluation.biomarkers", "evaluation.levels", "report.biomarkers", "report.feature_plots"),
-            "jobs.biomarkers",
+            *MODEL_CODE,
+            *("evaluation.biomarkers", "evaluation.levels", "evaluation.metrics", "jobs.biomarkers"),
+            *("report.biomarkers", "report.feature_plots", "report.headline", "report.section"),
             analysis=analysis_of,
             recipe=plain_recipe_of,
             species=ANNOTATION.species,

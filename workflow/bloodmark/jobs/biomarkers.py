@@ -14,6 +14,7 @@ from bloodmark.models.registry import MODELS
 from bloodmark.report.biomarkers import show_biomarkers, show_smallest_panel
 from bloodmark.report.section import Section
 from bloodmark.study.settings.analysis import Analysis
+from bloodmark.tables.genes import read_probe_map
 from bloodmark.tsv import write_tsv
 
 
@@ -30,14 +31,14 @@ def find(
         model.name: fold_importances(read_fold_features(folder), len(question.folds))
         for model, folder in zip(analysis.models, folds, strict=True)
     }
+    reference = read_reference(fasta) if fasta else []
     if question.data.kind != "reads":
-        return feature_findings(question, importances, recipe, {})
+        genes = read_probe_map(probe_map, question.data.features.tolist()) if probe_map else {}
+        return feature_findings(question, importances, recipe, genes, reference, species)
     counting = question.data.notes["counting"]
     k = counting["k"] if counting["features"] == "kmers" else None
     k_of = {model.name: None if "reads" in MODELS[model.model].takes else k for model in analysis.models}
-    return molecule_findings(
-        question, importances, k_of, recipe, read_reference(fasta) if fasta else [], species
-    )
+    return molecule_findings(question, importances, k_of, recipe, reference, species)
 
 
 def write_biomarkers(

@@ -1,6 +1,5 @@
 """The common sequences of a cohort's libraries, counted in every sample."""
 
-from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -56,10 +55,7 @@ def count_sequences(data: Dataset, wanted: list[str]) -> Dataset:
     return replace(data, kind="counts", features=np.array(wanted), sequences=None, notes={}, **rows)
 
 
-def catalogue(data: Dataset, required: Collection[str]) -> Dataset:
-    """Counts of the common sequences and the `required` ones. No label is read."""
+def catalogue(data: Dataset) -> list[str]:
+    """The sequences that a panel may choose from. No label is read."""
     assert data.sequences is not None
-    common = common_sequences(
-        list(dict.fromkeys(data.sequences.tolist())), data.notes["counting"]["molecules"]
-    )
-    return count_sequences(data, list(dict.fromkeys([*common, *sorted(required)])))
+    return common_sequences(list(dict.fromkeys(data.sequences.tolist())), data.notes["counting"]["molecules"])

@@ -8,6 +8,8 @@ from bloodmark.evaluation.biomarkers import molecules, ranking
 from bloodmark.evaluation.biomarkers.catalogue import catalogue, count_sequences
 from bloodmark.evaluation.biomarkers.columns import COLUMNS
 from bloodmark.evaluation.biomarkers.effects import effect_sizes
+from bloodmark.evaluation.biomarkers.naming import name_sequences
+from bloodmark.evaluation.biomarkers.reference import Reference
 from bloodmark.evaluation.levels import Levels, feature_levels
 from bloodmark.evaluation.question import Question
 from bloodmark.models.recipe import Recipe
@@ -35,12 +37,33 @@ def with_effects(
     ), levels
 
 
+def name_features(
+    features: pd.Index, genes: dict[str, str], reference: Reference, species: str
+) -> pd.DataFrame:
+    """Probes get their genes. A table's features that are sequences are named as reads would be."""
+    bases = features.str.upper().str.replace("U", "T")
+    is_sequence = bases.str.fullmatch(ranking.SEQUENCE.pattern)
+    if not (reference and is_sequence.any()):
+        return pd.DataFrame({"name": pd.Series(genes, pd.Index(genes, dtype=str), dtype=str)})
+    named = name_sequences(bases[is_sequence].tolist(), reference, species)
+    return named.set_axis(features[is_sequence][named.index])
+
+
 def feature_findings(
-    question: Question, importances: dict[str, ranking.Importances], recipe: Recipe, names: dict[str, str]
+    question: Question,
+    importances: dict[str, ranking.Importances],
+    recipe: Recipe,
+    genes: dict[str, str],
+    reference: Reference,
+    species: str,
 ) -> Findings:
     genotypes = question.data.kind == "genotypes"  # whose columns are loci, each of many features
     ranked = {
-        model: ranking.rank_features(own, len(own.features if genotypes else question.data.features), names)
+        model: ranking.rank_features(
+            own,
+            len(own.features if genotypes else question.data.features),
+            name_features(own.features, genes, reference, species),
+        )
         for model, own in importances.items()
     }
     return Findings(*with_effects(ranked, question, recipe), question)
@@ -51,12 +74,14 @@ def molecule_findings(
     importances: dict[str, ranking.Importances],
     k_of: dict[str, int | None],
     recipe: Recipe,
-    reference: list[tuple[str, str]],
+    reference: Reference,
     species: str,
 ) -> Findings:
     """`k_of` gives each model's k, or None where its features are whole sequences."""
     whole = [feature for model, own in importances.items() if k_of[model] is None for feature in own.features]
-    counts = catalogue(question.data, set(filter(ranking.SEQUENCE.fullmatch, whole)))
+    common = catalogue(question.data)
+    rare = sorted(set(filter(ranking.SEQUENCE.fullmatch, whole)).difference(common))
+    counts = count_sequences(question.data, common + rare)
     sequences = molecules.describe_sequences(counts, reference, species)
     ranked, of_sequences = {}, {}
     for model, own in importances.items():
@@ -73,6 +98,10 @@ def molecule_findings(
         .merge(forms)
         .drop(columns=["name", "also_matches"])
     )
-    tested = question.held_out and count_sequences(question.held_out, counts.features.tolist())
-    summed = [data and molecules.molecule_counts(data, sequences["molecule"]) for data in (counts, tested)]
-    return Findings(table, levels, replace(question, data=summed[0], held_out=summed[1]), forms)
+    # The rare ones are here because some fold's labels favoured them, so no panel may draw on them.
+    molecule_of = sequences["molecule"][: len(common)]
+    trained = molecules.molecule_counts(counts, molecule_of)
+    tested = question.held_out and molecules.molecule_counts(
+        count_sequences(question.held_out, common), molecule_of
+    )
+    return Findings(table, levels, replace(question, data=trained, held_out=tested), forms)

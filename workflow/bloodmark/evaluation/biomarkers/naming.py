@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from bloodmark.evaluation.biomarkers.reference import Reference
+
 SEED = 8
 SEED_STARTS = (2, 10)  # one substitution cannot spoil both
 LEAST_MATCHED = 16
@@ -76,7 +78,7 @@ def variant(start: int, end: int, changes: int, size: int) -> str:
     return ", ".join(parts + [f"{changes} substituted"] * (changes > 0))
 
 
-def name_sequences(sequences: Sequence[str], reference: list[tuple[str, str]], species: str) -> pd.DataFrame:
+def name_sequences(sequences: Sequence[str], reference: Reference, species: str) -> pd.DataFrame:
     """For the sequences that match, by position: name, type, variant, and also_matches (equally good entries)."""
     names, entries = zip(*reference, strict=True)
     found = alignments(sequences, entries)

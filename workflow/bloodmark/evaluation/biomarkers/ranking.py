@@ -26,7 +26,7 @@ def fold_importances(fold_features: pd.DataFrame, folds: int) -> Importances:
         fold_features["importance"].to_numpy(dtype=float),
         (fold_features.groupby(FOLD).ngroup(), columns),
     )
-    return Importances(csr_array(entries, shape=(folds, len(features))), features)
+    return Importances(csr_array(entries, shape=(folds, len(features))), features.astype(str))
 
 
 def stability(by_fold: csr_array, measured: int) -> np.ndarray:
@@ -43,10 +43,11 @@ def ranked(markers: pd.DataFrame, by_fold: csr_array, measured: int) -> pd.DataF
     return table.sort_values("importance", ascending=False, kind="stable").head(MOST_LISTED)
 
 
-def rank_features(importances: Importances, measured: int, names: dict[str, str]) -> pd.DataFrame:
-    named = [names.get(feature) or feature for feature in importances.features]
+def rank_features(importances: Importances, measured: int, known: pd.DataFrame) -> pd.DataFrame:
+    """`known` is indexed by feature, and has a `name` column. Other features are their own names."""
+    markers = pd.DataFrame({"feature": importances.features}).join(known, on="feature")
     return ranked(
-        pd.DataFrame({"feature": importances.features, "name": named}), importances.by_fold, measured
+        markers.assign(name=markers["name"].fillna(markers["feature"])), importances.by_fold, measured
     )
 
 

@@ -1,30 +1,38 @@
 """Reading a FASTA file of named sequences."""
 
+import io
 import re
-import zlib
 from collections.abc import Iterator
 from itertools import islice
-from lzma import LZMAError
 from pathlib import Path
 
-from xopen import xopen
-
 from bloodmark.errors import InputError
+from bloodmark.study.grid import bounded_lines, open_bytes
 
 NOT_A_BASE = re.compile("[^ACGTNRYSWKMBDHV]")
 CURE = "Give a FASTA file of DNA or RNA, such as miRBase's mature.fa."
 CHECKED_LINES = 2000
+MOST_BYTES = 100_000_000
+
+Reference = list[tuple[str, str]]  # names and sequences
 
 
-def lines_of(path: Path, most: int | None = None) -> Iterator[str]:
-    try:
-        with xopen(path, "rt", encoding="utf-8-sig", threads=0) as stream:
-            yield from islice(stream, most)
-    except (UnicodeError, EOFError, OSError, zlib.error, LZMAError) as error:
-        raise InputError(f"{path} cannot be read as UTF-8 text ({error}). {CURE}") from None
+def check_size(path: Path, size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{path} is over the limit of {MOST_BYTES // 10**6} MB. Give small RNAs, not a genome."
+        )
 
 
-def read_reference(path: Path, most_lines: int | None = None) -> list[tuple[str, str]]:
+def lines_of(path: Path, most: int | None) -> Iterator[str]:
+    size = 0
+    with open_bytes(path) as stream:
+        for line in islice(bounded_lines(io.TextIOWrapper(stream, encoding="utf-8-sig"), path), most):
+            check_size(path, size := size + len(line))
+            yield line
+
+
+def read_reference(path: Path, most_lines: int | None = None) -> Reference:
     """Each record's first word, and its sequence as upper-case DNA.
 
     Biopython's parser cannot name a bad line, and importing it would slow every start of the workflow.
@@ -50,4 +58,5 @@ def read_reference(path: Path, most_lines: int | None = None) -> list[tuple[str,
 
 def check_reference(path: Path) -> None:
     """Refuse the wrong kind of file before any work, from its start."""
+    check_size(path, path.stat().st_size)
     read_reference(path, CHECKED_LINES)
