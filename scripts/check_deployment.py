@@ -1,11 +1,13 @@
-"""Run the demo locally, then under conda and on a one-node SLURM, and check that the predictions are the same.
+"""Run the demo locally, then under conda and on a one-node SLURM, and check that the results are the same.
 
 `conda` needs conda 24.7 or later on the PATH. `slurm` and `cluster` need root and Debian's slurmctld, slurmd,
 slurm-client and munge. They run in namespaces of their own, with no network but loopback, and leave nothing behind.
+Other options, such as `--models lstm` or `--set KEY=VALUE`, go to `bloodmark demo`.
 """
 
 import argparse
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -16,19 +18,20 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 SBATCH = "sbatch --parsable -c {threads} --mem {resources.mem_mb} -t {resources.runtime} -o logs/slurm-%j.out"
+# This SLURM has no accounting database, and nobody else to spare from polling.
+POLLING = ("--seconds-between-status-checks", "2")
 ROUTES = {
-    "conda": ["--sdm", "conda", "--cores", "2"],
+    "conda": ["--sdm", "conda"],
     "slurm": [
-        *("--profile", "slurm", "--slurm-no-account"),
-        # This SLURM has no accounting database, and nobody else to spare from polling.
-        *("--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2"),
-        *("--seconds-between-status-checks", "2", "--cores", "2"),
+        *("--profile", "slurm", "--slurm-no-account", "--slurm-status-command", "squeue"),
+        *("--slurm-init-seconds-before-status-checks", "2", *POLLING),
     ],
     "cluster": [
         *("--profile", "cluster", "--cluster-generic-submit-cmd", SBATCH),
-        *("--cluster-generic-cancel-cmd", "scancel", "--seconds-between-status-checks", "2", "--cores", "2"),
+        *("--cluster-generic-cancel-cmd", "scancel", *POLLING),
     ],
 }
+COMPARED = ("predictions.tsv", "metrics.tsv", "biomarkers.tsv")
 SLURM_CONF = """\
 ClusterName=check
 SlurmctldHost={host}(127.0.0.1)
@@ -54,12 +57,31 @@ PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 NAMESPACES = ("unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child")
 
 
-def run_demo(out: Path, arguments: list[str]) -> bytes:
-    command = [sys.executable, "-m", "bloodmark", "demo", "--out", str(out), "--", *arguments]
-    with out.with_suffix(".log").open("w") as log:
-        if subprocess.run(command, stdout=log, stderr=log).returncode:
-            sys.exit(f"The {out.name} run failed: see {log.name}")
-    return (out / "predictions.tsv").read_bytes()
+def run_demo(out: Path, demo_options: list[str], snakemake_options: list[str]) -> str:
+    """Returns what the command printed."""
+    command = [sys.executable, "-m", "bloodmark", "demo", "--out", str(out), "--cores", "2", *demo_options]
+    log = out.with_suffix(".log")
+    with log.open("w") as stream:
+        if subprocess.run([*command, "--", *snakemake_options], stdout=stream, stderr=stream).returncode:
+            sys.exit(f"The {out.name} run failed: see {log}")
+    return log.read_text()
+
+
+def compare(folder: Path, route: str, demo_options: list[str]) -> None:
+    log = run_demo(folder / route, demo_options, ROUTES[route])
+    for name in COMPARED:
+        if (folder / route / name).read_bytes() != (folder / "local" / name).read_bytes():
+            sys.exit(f"{route}: {name} differs from the local run's")
+    # Equal results prove nothing if the jobs ran just as the local ones did.
+    sign, what = (
+        ("Activating conda", "activations")
+        if route == "conda"
+        else ("SLURM jobid|external jobid", "submissions")
+    )
+    if not (count := len(re.findall(sign, log))):
+        sys.exit(f"{route}: its log shows no {what}")
+    jobs = re.findall(r"^total +(\d+)", log, re.MULTILINE)[0]
+    print(f"{route}: {jobs} jobs, {count} {what}; equal to the local run: {', '.join(COMPARED)}", flush=True)
 
 
 @contextmanager
@@ -79,47 +101,36 @@ def private_slurm(folder: Path) -> Iterator[None]:
         Path("/etc/slurm/slurm.conf").write_text(SLURM_CONF.format(host=host, state=state))
         subprocess.run(["mungekey", "--create", f"--keyfile={state}/munge.key"], check=True)
         files = {"key-file": "key", "socket": "socket", "pid-file": "pid", "seed-file": "seed"}
-        munged = [
-            "munged",
-            "--foreground",
-            "--force",
-            *(f"--{o}={state}/munge.{n}" for o, n in files.items()),
-        ]
-        for daemon in (munged, ["slurmctld", "-D"], ["slurmd", "-D"]):
+        places = [f"--{option}={state}/munge.{suffix}" for option, suffix in files.items()]
+        for daemon in (["munged", "--foreground", "--force", *places], ["slurmctld", "-D"], ["slurmd", "-D"]):
             process = stack.enter_context(subprocess.Popen(daemon, stdout=log, stderr=log))
             stack.callback(process.terminate)
             time.sleep(1)
-        subprocess.run(["srun", "true"], check=True, timeout=120)
+        subprocess.run(["srun", "--quiet", "true"], check=True, timeout=120)
         yield
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("routes", nargs="+", choices=ROUTES)
-    parser.add_argument("--out", type=Path, required=True, help="a folder for the runs and their logs")
-    options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
+    parser.add_argument("--out", type=Path, required=True, help="a new folder for the runs and their logs")
+    options, demo_options = parser.parse_known_args()
+    queued = [route for route in options.routes if route != "conda"]
     # The first process of a namespace has the id 1.
     if os.getpid() == 1 and os.environ.get("BLOODMARK_ISOLATED"):
         with private_slurm(options.out):
-            compare(options.out, options.routes)
+            for route in queued:
+                compare(options.out, route, demo_options)
         return
-    run_demo(options.out / "local", ["--cores", "2"])
+    if options.out.exists():
+        sys.exit(f"{options.out} exists, and finished work in it would not be run again. Name a new folder.")
+    options.out.mkdir(parents=True)
+    run_demo(options.out / "local", demo_options, [])
     if "conda" in options.routes:
-        compare(options.out, ["conda"])
-    if queued := [route for route in options.routes if route != "conda"]:
-        again = [sys.executable, __file__, *queued, "--out", str(options.out)]
-        sys.exit(
-            subprocess.run([*NAMESPACES, *again], env=os.environ | {"BLOODMARK_ISOLATED": "1"}).returncode
-        )
-
-
-def compare(folder: Path, routes: list[str]) -> None:
-    expected = (folder / "local/predictions.tsv").read_bytes()
-    for route in routes:
-        if run_demo(folder / route, ROUTES[route]) != expected:
-            sys.exit(f"{route}: the predictions differ from the local run's")
-        print(f"{route}: all {len(expected.splitlines()) - 1} predictions equal the local run's", flush=True)
+        compare(options.out, "conda", demo_options)
+    if queued:
+        again = [*NAMESPACES, sys.executable, *sys.argv]
+        sys.exit(subprocess.run(again, env=os.environ | {"BLOODMARK_ISOLATED": "1"}).returncode)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ from hashlib import sha256
 from pathlib import Path
 
 from bloodmark import lifecycle
-from bloodmark.archive import sra_tools
 from bloodmark.errors import InputError
 
 ARCHIVE = study.config.archive
@@ -45,8 +44,15 @@ UNLOCATED = [run for run in RUN_ORDER if not Path(LOCATION.format(run=run)).exis
 HAS_SRA_TOOLS = not missing_programs("prefetch", "fasterq-dump")
 
 with lifecycle.plain_errors():
-    if not HAS_SRA_TOOLS and (SRA_FILES or (RUN_ORDER and ARCHIVE.source == "ncbi")):
-        raise InputError(f"Reading .sra files, or runs from NCBI, needs sra-tools. {sra_tools.INSTALL}")
+    # A cluster's other jobs read this file too, on nodes that need no sra-tools.
+    if (
+        workflow.is_main_process
+        and not HAS_SRA_TOOLS
+        and (SRA_FILES or (RUN_ORDER and ARCHIVE.source == "ncbi"))
+    ):
+        from bloodmark.archive.sra_tools import INSTALL
+
+        raise InputError(f"Reading .sra files, or runs from NCBI, needs sra-tools. {INSTALL}")
 
 if "downloads" not in workflow.global_resources:
     workflow.register_resource("downloads", ARCHIVE.parallel_downloads)
@@ -71,7 +77,7 @@ if UNLOCATED:
             files=files,
             settings=untracked(archive=ARCHIVE, has_sra_tools=HAS_SRA_TOOLS),
         shell:
-            job("fetch:locate_runs")
+            job("fetch:locate_runs", rerun_on_upgrade=False)
 
 
 rule download_run:
@@ -96,7 +102,7 @@ rule download_run:
         files=files,
         settings=untracked(archive=ARCHIVE, first=FIRST),
     shell:
-        job("fetch:download_run")
+        job("fetch:download_run", rerun_on_upgrade=False)
 
 
 rule convert_sra:
@@ -116,4 +122,4 @@ rule convert_sra:
         files=files,
         settings=settings(inputs=lambda wildcards: fingerprint([SRA_FILES[wildcards.key]])),
     shell:
-        job("fetch:convert_sra")
+        job("fetch:convert_sra", rerun_on_upgrade=False)

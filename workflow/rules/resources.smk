@@ -3,8 +3,8 @@
 import shlex
 import shutil
 import sys
-from contextlib import suppress
 from hashlib import sha256
+from importlib.metadata import distribution
 from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
@@ -16,8 +16,12 @@ USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_m
 
 def lone_package():
     """A folder with only bloodmark in it. The packages installed beside it are built for another Python."""
-    folder = Path(".snakemake/bloodmark", sha256(bytes(PACKAGE)).hexdigest()[:8]).resolve()
-    return link_to(PACKAGE, folder / "bloodmark").parent
+    # Its record goes with it, since reports and saved models state the version.
+    record = next(file for file in distribution("bloodmark").files if file.name == "METADATA").locate().parent
+    folder = Path(".snakemake/bloodmark", sha256(bytes(PACKAGE) + bytes(record)).hexdigest()[:8]).resolve()
+    for target in (PACKAGE, record):
+        link_to(target, folder / target.name)
+    return folder
 
 
 def job_command():

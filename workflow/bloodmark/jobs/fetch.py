@@ -18,7 +18,10 @@ def locate_runs(locations: list[Path], archive: ArchiveSettings, has_sra_tools: 
             f"the runs must come from NCBI, which needs sra-tools. {sra_tools.INSTALL}"
         )
     for path, location in zip(locations, found, strict=True):
-        path.write_text(location.model_dump_json(indent=2))
+        # Later commands trust any location that exists, so a killed job must leave no half of one.
+        partial = path.with_suffix(".partial")
+        partial.write_text(location.model_dump_json(indent=2))
+        partial.replace(path)
 
 
 def download_run(

@@ -10,3 +10,20 @@ latency-wait: 60
 # default-resources:
 #   slurm_account: ACCOUNT
 #   slurm_partition: PARTITION
+# Jobs that take seconds share a submission.
+groups:
+  collapse_reads: samples
+  design: designs
+  folds: folds
+  final_model: models
+  score: summaries
+  audit_analysis: summaries
+  qc_section: summaries
+  describe_cohort: summaries
+# How many unconnected jobs, or chains of them, go in one.
+group-components:
+  samples: 16
+  designs: 16
+  folds: 4
+  models: 4
+  summaries: 16
