@@ -4,9 +4,11 @@ import ast
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import write_config_docs
-from bloodmark.paths import PACKAGE, ROOT
+from bloodmark.jobs.provenance import code_of
+from bloodmark.paths import PACKAGE, RESOURCES, ROOT
 
 LAYERS = [
     {"errors", "paths", "tsv", "dataset"},
@@ -71,3 +73,12 @@ def test_links_in_the_docs_lead_somewhere():
         if not (page.parent / target).exists()
     ]
     assert not broken
+
+
+def test_a_job_is_versioned_by_all_the_code_that_it_loads_and_no_more():
+    listing = "import sys, bloodmark.jobs.biomarkers; print(*(getattr(m, '__file__', 0) for m in sys.modules.values()), sep='\\n')"
+    files = map(Path, subprocess.check_output([sys.executable, "-c", listing], text=True).splitlines())
+    loaded = {file for file in files if file.is_relative_to(PACKAGE) and file.name != "__init__.py"}
+    assert len(loaded) > 20
+    assert loaded | {RESOURCES / "figures.mplstyle", PACKAGE / "models/mlp.py"} <= code_of("biomarkers")
+    assert not {"models", "report", "evaluation"} & {file.parent.name for file in code_of("reads")}

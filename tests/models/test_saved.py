@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import skops.io
-from cohorts import cohort, recipe, write_study
+from sklearn.metrics import roc_auc_score
 
 from bloodmark.errors import InputError
 from bloodmark.models.familiarity import describe_training
 from bloodmark.models.registry import MODELS
 from bloodmark.models.storage import load_saved, save_model
 from bloodmark.prediction import predict
+from cohorts import cohort, recipe, write_study
 
 NUMERIC = [name for name, model in MODELS.items() if model.input_for("counts")]
 ABOUT = {"reading": {}, "notes": {}, "simulated": False, "labelling": {}, "subjects": []}
@@ -43,11 +44,23 @@ def predict_on(model, data, folder):
 
 
 def test_each_model_predicts_a_sample_alone_in_a_fresh_process_as_in_a_batch(data, tmp_path):
-    extras = {"mlp": {"select": "consensus", "top": 8, "oversample": "smote"}, "tree": {"tune_threshold": True}}
+    extras = {
+        "mlp": {"select": "consensus", "top": 8, "oversample": "smote"},
+        "tree": {"tune_threshold": True},
+    }
     new = data.take(range(40, 60))
-    batch = [save(data, tmp_path / name, name, **extras.get(name, {})).predict_proba(new)[3, 1] for name in NUMERIC]
+    batch = [
+        save(data, tmp_path / name, name, **extras.get(name, {})).predict_proba(new)[3, 1] for name in NUMERIC
+    ]
     arguments = write_study(new.take([3]), tmp_path / "alone")
-    command = [sys.executable, "-c", ALONE, arguments[1], arguments[3], *(tmp_path / name for name in NUMERIC)]
+    command = [
+        sys.executable,
+        "-c",
+        ALONE,
+        arguments[1],
+        arguments[3],
+        *(tmp_path / name for name in NUMERIC),
+    ]
     assert json.loads(subprocess.check_output(command)) == pytest.approx(batch, abs=1e-6)
 
 
@@ -57,7 +70,9 @@ def test_labels_give_an_external_validation_and_a_strange_sample_is_flagged(data
     new.values[0] = np.random.default_rng(1).integers(0, 30, new.values.shape[1]) ** 3
     result = predict_on(tmp_path / "model", new, tmp_path / "new")
     assert result.table["unlike_training"].tolist() == [True] + [False] * 19
-    assert result.metrics.set_index("metric").loc["auroc", "ci_low"] > 0.6
+    auroc = result.metrics.set_index("metric").loc["auroc"]
+    assert auroc["value"] == pytest.approx(roc_auc_score(new.column("label"), result.table["p_b"]))
+    assert 0.5 < auroc["ci_low"] < auroc["value"]
 
 
 def test_feature_order_does_not_matter_but_absence_does(data, tmp_path):

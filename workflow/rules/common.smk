@@ -22,11 +22,13 @@ wildcard_constraints:
     model="[^/]+",
 
 
-def job(name):
+def job(name, rerun_on_upgrade=True):
     """The command that calls `module:function` of bloodmark.jobs with the `files` and `settings` params."""
     # Arguments go by standard input, because a large cohort's would not fit a command line.
     arguments = "printf '%s\\n' {params.files:q} {params.settings:q}"
-    return arguments + " | {JOB_COMMAND} " + name + " 2> >(tee {log:q} >&2)"
+    # Snakemake reruns a job whose command has changed.
+    version = code_hash(name.split(":")[0]) if rerun_on_upgrade else ""
+    return arguments + " | {JOB_COMMAND} " + f"{name} {version}" + " 2> >(tee {log:q} >&2)"
 
 
 def user_file(path):
@@ -54,14 +56,11 @@ def files(wildcards, input, output, threads):
 
 
 def settings(*code, **values):
-    """A job's other arguments: values, or functions of the wildcards.
-
-    The job reruns when one of them changes, or the `code` that it names (modules or subpackages) does.
-    """
+    """A job's other arguments: values, or functions of the wildcards. The job reruns when one changes."""
 
     def encode(wildcards):
         given = {name: value(wildcards) if callable(value) else value for name, value in values.items()}
-        return json.dumps({**given, "code": code_hash(*code)}, default=plain)
+        return json.dumps(given, default=plain)
 
     return encode
 

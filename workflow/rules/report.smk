@@ -53,7 +53,6 @@ else:
                 *("report.page", "jobs.report"),
                 config=study.config,
                 positions=sorted(position for position, _ in SECTIONS),
-                template=fingerprint([ROOT / "resources/report.html"]),
             ),
         shell:
             job("report:write_report")

@@ -1,22 +1,55 @@
 """What a job's result rests on, beyond what Snakemake tracks."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from bloodmark.paths import PACKAGE
+from bloodmark.paths import PACKAGE, RESOURCES
+
+# Patterns, since parsing every module would slow the start of each run.
+IMPORT = re.compile(r"^\s*from bloodmark([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+IMPORT_BY_NAME = re.compile(r'import_module\(f"bloodmark\.(\w+)\.')
+RESOURCE = re.compile(r'RESOURCES / "([^"]+)"')
 
 
 @cache
-def code_hash(*parts: str) -> str:
-    """A digest of these modules or subpackages, so that an upgrade reruns only the stages that it changed."""
-    digest = hashlib.sha256()
-    for part in parts:
-        place = PACKAGE / part.replace(".", "/")
-        for path in sorted(place.rglob("*.py")) if place.is_dir() else [place.with_suffix(".py")]:
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
+def text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
+
+
+@cache
+def used_by(path: Path) -> list[Path]:
+    """The package's modules and resources that this file names."""
+    text = text_of(path)
+    found = [RESOURCES / name for name in RESOURCE.findall(text)]
+    for folder in IMPORT_BY_NAME.findall(text):
+        found += (PACKAGE / folder).glob("*.py")
+    for source, names in IMPORT.findall(text):
+        place = PACKAGE.joinpath(*source.split("."))
+        found += (
+            [place / f"{name}.py" for name in re.findall(r"\w+", names)]
+            if place.is_dir()
+            else [place.with_suffix(".py")]
+        )
+    return [file for file in found if file.is_file()]
+
+
+def code_of(job_module: str) -> set[Path]:
+    """Every file that a module of bloodmark.jobs can reach."""
+    reached: set[Path] = set()
+    waiting = {PACKAGE / f"jobs/{job_module}.py"}
+    while waiting:
+        reached |= waiting
+        waiting = {file for path in waiting for file in used_by(path)} - reached
+    return reached
+
+
+@cache
+def code_hash(job_module: str) -> str:
+    """So that an upgrade reruns just the jobs whose code it changed."""
+    return hashlib.sha256("".join(sorted(map(text_of, code_of(job_module)))).encode()).hexdigest()[:12]
 
 
 def fingerprint(paths: Iterable[Path | None]) -> list[tuple[int, int]]:

@@ -1,5 +1,7 @@
 """Calls a rule's function with the rule's files and settings, converted to the types that it declares."""
 
+import atexit
+import gc
 import inspect
 import json
 import os
@@ -42,8 +44,14 @@ def main(name: str) -> int:
     # Results must not depend on the number of cores, and sums do depend on BLAS's threads.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
     module, function = name.split(":")
+    # Searching the libraries for garbage, as they load and again at exit, is a quarter of a short job.
+    gc.disable()
+    work = getattr(import_module(f"bloodmark.jobs.{module}"), function)
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
     try:
-        call(getattr(import_module(f"bloodmark.jobs.{module}"), function), given)
+        call(work, given)
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         # Kept so that the workflow can repeat the cause last, below Snakemake's own account.

@@ -3,13 +3,14 @@
 import base64
 import json
 import platform
+import re
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import yaml
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, StrictUndefined
 
 from bloodmark.paths import RESOURCES
 
@@ -69,17 +70,23 @@ def shown(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def cell_class(value: object) -> str:
+    if isinstance(value, int | float):
+        return "number"
+    if re.fullmatch(r"-?[\d.]+ \(\S+ to \S+\)", shown(value)):
+        return "interval"
+    return "long" if len(shown(value)) > 40 else "short"
+
+
 def embedded(path: str) -> str:
     return "data:image/png;base64," + base64.b64encode(Path(path).read_bytes()).decode()
 
 
 def render(config: dict[str, Any], ends: list[dict[str, Any]], parts: list[dict[str, Any]]) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(RESOURCES), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    environment.filters.update(shown=shown, embedded=embedded, link=quote)
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters.update(shown=shown, cell_class=cell_class, embedded=embedded, link=quote)
     versions = {name: found.version for found in distributions() if (name := found.name.lower()) in PACKAGES}
-    return environment.get_template("report.html").render(
+    return environment.from_string((RESOURCES / "report.html").read_text(encoding="utf-8")).render(
         title=config["title"],
         simulated=config["simulate"] is not None,
         ends=ends,
