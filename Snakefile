@@ -1,4 +1,4 @@
-"""bloodmark: from a biomarker study to a validated classifier, named biomarkers and a report."""
+# bloodmark: from a biomarker study to a validated classifier, named biomarkers and a report.
 
 from bloodmark import lifecycle
 
@@ -24,6 +24,7 @@ include: "workflow/rules/signatures.smk"
 include: "workflow/rules/genotypes.smk"
 include: "workflow/rules/audit.smk"
 include: "workflow/rules/biomarkers.smk"
+include: "workflow/rules/sweep.smk"
 include: "workflow/rules/papers.smk"
 include: "workflow/rules/report.smk"
 

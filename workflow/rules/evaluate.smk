@@ -1,8 +1,7 @@
-"""From the matrix to splits, each fold's predictions, the final models and their scores."""
+# From the matrix to splits, each fold's predictions, the final models and their scores.
 
 from bloodmark.models.registry import MODELS
 
-MODEL_CODE = ("dataset", "tables", "models", "evaluation.fold_loop", "evaluation.fold_files", "jobs.evaluate")
 # What decides an analysis's rows and splits, so that adding a model refits no other.
 DESIGN_KEYS = {
     *("name", "label", "threshold", "classes", "positive", "subset"),
@@ -47,8 +46,6 @@ rule design:
     params:
         files=files,
         settings=settings(
-            *("study.sheet", "study.cohort", "study.grid", "models.splitting", "jobs.design"),
-            *("evaluation.question", "evaluation.splits", "evaluation.replicates", "evaluation.neighbours", "evaluation.profiles"),
             analysis=lambda wildcards: analysis_of(wildcards).model_dump(include=DESIGN_KEYS),
             columns=study.config.columns,
             seed=study.config.seed,
@@ -77,9 +74,7 @@ rule folds:
         runtime=minutes(60, per_input_mb=0.2),
     params:
         files=files,
-        settings=settings(
-            *MODEL_CODE, recipe=recipe_of, chunk=lambda wildcards: int(wildcards.chunk), chunks=chunks_of
-        ),
+        settings=settings(recipe=recipe_of, chunk=lambda wildcards: int(wildcards.chunk), chunks=chunks_of),
     shell:
         job("evaluate:run_chunk")
 
@@ -89,7 +84,8 @@ rule final_model:
         matrix=matrix_of,
         design=rules.design.output.design,
         chunks=lambda wildcards: [
-            f"work/folds/{wildcards.analysis}/{wildcards.model}/{chunk}" for chunk in range(chunks_of(wildcards))
+            f"work/folds/{wildcards.analysis}/{wildcards.model}/{chunk}"
+            for chunk in range(chunks_of(wildcards))
         ],
     output:
         folds=directory("folds/{analysis}/{model}"),
@@ -105,10 +101,11 @@ rule final_model:
     params:
         files=files,
         settings=settings(
-            *MODEL_CODE,
             recipe=recipe_of,
             reading=study.config.model_dump(mode="json", include={"reads", "tables", "genotypes"}),
-            labelling=lambda wildcards: analysis_of(wildcards).model_dump(include={"label", "threshold", "classes"}),
+            labelling=lambda wildcards: analysis_of(wildcards).model_dump(
+                include={"label", "threshold", "classes"}
+            ),
             simulated=study.simulated,
         ),
     shell:
@@ -135,8 +132,6 @@ rule score:
     params:
         files=files,
         settings=settings(
-            *("models.scoring", "evaluation.metrics", "report.performance", "report.headline", "report.section"),
-            "jobs.score",
             analysis=analysis_of,
             seed=study.config.seed,
             simulated=study.simulated,

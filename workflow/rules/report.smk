@@ -1,4 +1,4 @@
-"""The targets, and the page and tables that gather every analysis."""
+# The targets, and the page and tables that gather every analysis.
 
 
 localrules:
@@ -36,7 +36,10 @@ else:
             metrics=report("metrics.tsv", category="Tables"),
             predictions=report("predictions.tsv", category="Tables"),
             figures=report(
-                directory("figures"), patterns=["{name}.png"], category="Figures", labels={"figure": "{name}"}
+                directory("figures"),
+                patterns=["{name}.png"],
+                category="Figures",
+                labels={"figure": "{name}"},
             ),
             tables=directory("tables"),
             summary="work/summary.txt",
@@ -50,7 +53,6 @@ else:
         params:
             files=files,
             settings=settings(
-                *("report.page", "jobs.report"),
                 config=study.config,
                 positions=sorted(position for position, _ in SECTIONS),
             ),

@@ -1,4 +1,4 @@
-"""The files of a simulated cohort."""
+# The files of a simulated cohort.
 
 if study.simulated:
 
@@ -19,6 +19,6 @@ if study.simulated:
             runtime=minutes(20),
         params:
             files=files,
-            settings=settings("simulate", cohort=study.config.simulate, seed=study.config.seed),
+            settings=settings(cohort=study.config.simulate, seed=study.config.seed),
         shell:
             job("simulate:write_cohort")
