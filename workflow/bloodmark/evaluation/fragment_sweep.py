@@ -1,7 +1,6 @@
 """Scores across fragment sizes and sub-datasets: does the first block differ, and how many reads suffice?"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,43 +9,51 @@ from bloodmark.dataset import Dataset
 from bloodmark.evaluation.fold_loop import cross_validate
 from bloodmark.evaluation.metrics import percentile_interval, resampled_groups, scores_by_weights
 from bloodmark.evaluation.protocols import GROUPED, leaky_predictions
-from bloodmark.evaluation.question import Question
+from bloodmark.evaluation.question import Question, labelled_rows
 from bloodmark.evaluation.splits import Fold
 from bloodmark.models.recipe import Recipe
 from bloodmark.study.settings.analysis import ValidationSettings
+from bloodmark.study.settings.fragments import FragmentSettings
 
 METRIC = "balanced_accuracy"
 TOLERANCE = 0.02  # of the whole libraries' score, within which a depth counts as enough
+ALL_BLOCKS = "all"
 KEYS = ["model", "protocol", "size", "sub_dataset", "rows", "reads"]
 
 
-def spread_blocks(blocks: int, most: int) -> list[int]:
-    """Up to `most` blocks, counted from 0, that include the first and reach to the last."""
-    return np.linspace(0, blocks - 1, min(blocks, most)).round().astype(int).tolist()
+def sub_datasets(matrix: Dataset, blocks: int, fragments: FragmentSettings) -> Iterator[tuple[str, Dataset]]:
+    """Each sub-dataset with its name, from a matrix that holds the swept blocks of each sample in turn."""
+    if fragments.use == "all":
+        yield ALL_BLOCKS, matrix
+        return
+    numbers = fragments.swept_blocks(blocks)
+    for place, number in enumerate(numbers):
+        yield f"DS{number}", matrix.take(np.arange(place, len(matrix), len(numbers)))
 
 
 def rebased(question: Question, rows: Dataset) -> tuple[Dataset, list[Fold]]:
     """Other rows of the question's samples, with its sheet and on the same sides of its folds."""
     assert question.data.sheet is not None
-    sheet = question.data.sheet.drop_duplicates("sample")
-    position = pd.Index(sheet["sample"]).get_indexer(rows.samples)
+    data = labelled_rows(rows, question.data.sheet.drop_duplicates("sample").to_dict("records"))
 
     def same_samples(side: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(np.isin(rows.samples, question.data.samples[side]))
+        return np.flatnonzero(np.isin(data.samples, question.data.samples[side]))
 
-    folds = [fold._replace(train=same_samples(fold.train), test=same_samples(fold.test)) for fold in question.folds]
-    return replace(rows, sheet=sheet.iloc[position].reset_index(drop=True)), folds
+    return data, [f._replace(train=same_samples(f.train), test=same_samples(f.test)) for f in question.folds]
 
 
 def predictions_on(
     rows: Dataset, question: Question, recipes: Sequence[Recipe], leaky: Sequence[ValidationSettings]
 ) -> Iterator[pd.DataFrame]:
-    """One sub-dataset's predictions by each model under each protocol."""
+    """One sub-dataset's predictions by each model under each protocol; none if a sample's block is empty."""
     data, folds = rebased(question, rows)
+    if not np.all(data.totals):
+        return
     for recipe in recipes:
         if folds:
-            yield cross_validate(recipe, data, folds).assign(model=recipe.model.name, protocol=GROUPED)
-        yield from leaky_predictions(recipe, data, leaky)
+            honest = cross_validate(recipe, data, folds)
+            yield honest.assign(model=recipe.model.name, protocol=GROUPED, rows=len(data))
+        yield from (table.assign(rows=len(data)) for table in leaky_predictions(recipe, data, leaky))
 
 
 def first_block_advantage(predictions: pd.DataFrame, question: Question, seed: int) -> pd.DataFrame:

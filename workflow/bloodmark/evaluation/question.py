@@ -83,7 +83,13 @@ def pose(
         raise InputError(
             f"No reads of {listed(empty)} are left after trimming. See qc.tsv, or take them off the sheet."
         )
-    question = divide(labelled_rows(matrix, rows), positive_class(rows, analysis), near_copies(samples))
+    data = labelled_rows(matrix, rows)
+    if data.kind == "reads" and len(empty := np.unique(data.samples[data.totals == 0])):
+        raise InputError(
+            f"Analysis {analysis.name!r}: {listed(empty)} has too few reads to fill its fragments. Raise "
+            "`fragments.size`, use the first fragment, or take the sample off the sheet."
+        )
+    question = divide(data, positive_class(rows, analysis), near_copies(samples))
     training = question.data
     if too_small(
         set(zip(training.column("label").tolist(), training.column("group"), strict=True)), analysis

@@ -10,6 +10,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError
+from bloodmark.models.base import require_range
 from bloodmark.models.lstm_inputs import PoolingWeights, abundant_reads, read_libraries, shares_of, tokenize
 from bloodmark.models.registry import Context
 from bloodmark.models.splitting import grouped_folds
@@ -53,7 +54,7 @@ class LSTMClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Dataset, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        self._check_parameters()
+        self.check_parameters()
         self.classes_, codes = np.unique(y, return_inverse=True)
         libraries, depths = self._libraries(X)
         self.reads_ = abundant_reads(libraries, self.reads)
@@ -111,7 +112,7 @@ class LSTMClassifier(ClassifierMixin, BaseEstimator):
     def _libraries(self, X: Dataset) -> tuple[list[Any], np.ndarray]:
         assert X.sequences is not None, "the registry offers `lstm` only reads"
         # A read that is abundant in the cohort but ranks lower than this in a library counts as absent there.
-        libraries, depths = read_libraries(X.sequences, 4 * self.reads)
+        libraries, depths = read_libraries(X.sequences, 4 * self.reads, X.notes["counting"]["molecules"])
         if not depths.all():
             raise InputError(
                 f"Sample {str(X.samples[depths.argmin()])!r} has no reads. Remove it from the sheet."
@@ -121,11 +122,9 @@ class LSTMClassifier(ClassifierMixin, BaseEstimator):
     def _log_shares(self, libraries: list[Any]) -> np.ndarray:
         return np.log(shares_of(self.reads_, libraries) + self.floor_)
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
         for name, (low, high) in LIMITS.items():
-            value = getattr(self, name)
-            if not isinstance(value, int | np.integer) or not low <= value <= high:
-                raise InputError(f"lstm: `{name}` is {value!r}. Give a whole number from {low} to {high}.")
+            require_range(name, getattr(self, name), low, high, whole=True)
 
 
 def loss_weights(codes: np.ndarray, *parts: np.ndarray) -> np.ndarray:

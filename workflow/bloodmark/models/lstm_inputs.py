@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from sklearn.base import BaseEstimator
 from sklearn.utils.extmath import randomized_svd
+
+from bloodmark.reads.table import read_table
 
 LONGEST = 60  # bases of a read that are encoded
 PADDING = 0
@@ -32,17 +33,24 @@ def top_shares(table: pa.Table, most: int) -> pa.Table:
 
 
 @lru_cache(maxsize=8192)
-def _read_library(path: str, most: int, _modified: int) -> tuple[pa.Table, int]:
-    table = pq.ParquetFile(path).read(["sequence", "count"], use_threads=False)
-    counts = table["count"].to_numpy()
+def _read_library(path: str, most: int, molecules: bool, _modified: int) -> tuple[pa.Table, int]:
+    table = read_table(Path(path))
+    counts = table.abundance(molecules)
     depth = int(counts.sum())
-    starts = pc.utf8_slice_codeunits(table["sequence"].cast(pa.string()), 0, LONGEST)
+    sequences = pa.StringArray.from_buffers(
+        len(counts), pa.py_buffer(table.offsets), pa.py_buffer(table.bases)
+    )
+    # Most sequences of a deep library are seen once, and summing them all would take longer than training.
+    if len(counts) > most and np.diff(table.offsets).max() <= LONGEST:
+        common = counts >= np.partition(counts, -most)[-most]
+        sequences, counts = sequences.filter(common), counts[common]
+    starts = pc.utf8_slice_codeunits(sequences, 0, LONGEST)
     return top_shares(pa.table({"sequence": starts, "share": counts / max(depth, 1)}), most), depth
 
 
-def read_libraries(paths: Iterable[str], most: int) -> tuple[list[pa.Table], np.ndarray]:
+def read_libraries(paths: Iterable[str], most: int, molecules: bool) -> tuple[list[pa.Table], np.ndarray]:
     """Each library's `most` abundant reads with their shares, and its depth. Read once for all folds."""
-    found = [_read_library(str(path), most, Path(path).stat().st_mtime_ns) for path in paths]
+    found = [_read_library(str(path), most, molecules, Path(path).stat().st_mtime_ns) for path in paths]
     return [table for table, _ in found], np.array([depth for _, depth in found])
 
 

@@ -6,10 +6,17 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from bloodmark.evaluation.fragment_sweep import METRIC, TOLERANCE, depth_curve, enough_depth, first_block_advantage
+from bloodmark.evaluation.fragment_sweep import (
+    METRIC,
+    TOLERANCE,
+    depth_curve,
+    enough_depth,
+    first_block_advantage,
+)
 from bloodmark.evaluation.protocols import GROUPED
 from bloodmark.evaluation.question import Question
 from bloodmark.report.section import Section
+from bloodmark.study.settings.analysis import Analysis
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,15 +24,28 @@ if TYPE_CHECKING:
 CURVE_METRICS = {METRIC: "Balanced accuracy", "auroc": "AUROC"}
 
 
-def describe_cutting(section: Section, shuffled: list[str], samples: int) -> None:
-    text = "Fragments are contiguous blocks of each sample's trimmed reads, in file order."
-    if shuffled:
-        drawn = (
-            f"{len(shuffled)} of {samples} samples came as collapsed reads, which have no order, so their "
-            "fragments were drawn at random: their first block cannot differ from the others but by chance."
-        )
-        text = drawn if len(shuffled) == samples else f"{text} {drawn}"
-    section.text(text)
+def describe_sweep(
+    section: Section,
+    scores: pd.DataFrame,
+    predictions: pd.DataFrame,
+    question: Question,
+    analysis: Analysis,
+    seed: int,
+) -> None:
+    fragments = analysis.fragments
+    if fragments.use != "all" and len(predictions):
+        planned = sum(len(fragments.swept_blocks(blocks)) for blocks in fragments.swept)
+        if skipped := planned - len(scores[["size", "sub_dataset"]].drop_duplicates()):
+            section.text(f"{skipped} sub-dataset(s) are left out, because some sample has no reads in them.")
+    if not question.folds:
+        section.text("Not estimable: a class has too few independent subjects to compare fragments.")
+    elif fragments.use != "all":
+        describe_depth(section, scores, len(question.classes))
+        describe_first_block(section, predictions, question, seed)
+    if len(scores):
+        ordered = scores.sort_values("metric", key=lambda names: names != METRIC, kind="stable")
+        caption = "Every score of the sweep. Only the grouped protocol keeps each subject on one side."
+        section.table("fragment_sweep", ordered, caption, shown=12)
 
 
 def describe_first_block(section: Section, predictions: pd.DataFrame, question: Question, seed: int) -> None:
@@ -44,7 +64,9 @@ def describe_first_block(section: Section, predictions: pd.DataFrame, question: 
         )
         tables.append(table.assign(model=model)[["model", *table.columns]])
     if tables:
-        caption = "DS1's balanced accuracy less the mean of the other sub-datasets, on the same grouped folds."
+        caption = (
+            "DS1's balanced accuracy less the mean of the other sub-datasets, on the same grouped folds."
+        )
         section.table("first_sub_dataset", pd.concat(tables), caption)
 
 

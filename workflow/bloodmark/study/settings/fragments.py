@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from bloodmark.study.settings.base import OneOrMore, Settings
 
 Size = Annotated[float, Field(ge=0.0001, le=1)]
-MOST_TRAINING_FRAGMENTS = 100
+MOST_ROWS_A_SAMPLE = 100
 
 
 def block_count(size: float) -> int:
@@ -22,15 +22,16 @@ class FragmentSettings(Settings):
     """The block to analyse, or `all` to train on every block as a row and pool predictions per sample."""
     sweep: Annotated[list[Size], OneOrMore] = []
     """Also score the sub-datasets of each of these sizes, and draw accuracy against depth."""
-    sweep_blocks: int = Field(10, ge=1)
-    """The most sub-datasets of one size that the sweep scores, spread from the first to the last."""
+    sweep_blocks: int = Field(10, ge=1, le=MOST_ROWS_A_SAMPLE)
+    """The most sub-datasets of one size that the sweep scores, spread evenly from the first on."""
 
     @model_validator(mode="after")
     def check_use(self) -> Self:
-        if self.use == "all" and self.blocks > MOST_TRAINING_FRAGMENTS:
+        smallest = min([self.size, *self.sweep])
+        if self.use == "all" and block_count(smallest) > MOST_ROWS_A_SAMPLE:
             raise ValueError(
-                f"`use: all` trains on at most {MOST_TRAINING_FRAGMENTS} fragments a sample, and size "
-                f"{self.size:g} makes {self.blocks}. Raise `size`."
+                f"`use: all` trains on at most {MOST_ROWS_A_SAMPLE} fragments a sample, and size "
+                f"{smallest:g} makes {block_count(smallest)}. Raise the size."
             )
         if self.use != "all" and self.use > self.blocks:
             raise ValueError(
@@ -48,6 +49,11 @@ class FragmentSettings(Settings):
         """Each number of blocks in the sweep with its size, smallest fragments first. The whole is always in."""
         sizes = [*sorted(self.sweep), 1] if self.sweep else []
         return {block_count(size): size for size in sizes}
+
+    def swept_blocks(self, blocks: int) -> list[int]:
+        """Those of so many blocks that the sweep scores, counted from 1."""
+        scored = blocks if self.use == "all" else min(blocks, self.sweep_blocks)
+        return [1 + turn * blocks // scored for turn in range(scored)]
 
     @property
     def block_counts(self) -> set[int]:
