@@ -1,0 +1,86 @@
+"""Trim files with both engines, and print where and why they differ as a Markdown table."""
+
+import argparse
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from bloodmark.reads.engine import collapse
+from bloodmark.reads.files import open_reads
+from bloodmark.reads.layout import inspect_file
+from bloodmark.reads.table import CollapsedTable
+from bloodmark.reads.tools import staging, trimmomatic
+from bloodmark.reads.tools.conversion import trimmed_reads
+from bloodmark.reads.tools.engine import collapse_trimmed
+from bloodmark.reads.trimming import Trimmer
+from bloodmark.study.read_options import Counting, Trimming
+
+CAUSES = ("Quality rule", "Adapter stub", "Adapter errors")
+STUB = 9  # adapter bases at a read's end, below which the built-in engine allows no error
+
+
+def builtin_inserts(path: Path, trimming: Trimming) -> list[str]:
+    """Each read's insert, or "" if it was dropped."""
+    start, trimmer, inserts = inspect_file(path, trimming), Trimmer(trimming), []
+    for block in open_reads(path).blocks():
+        places = (block.starts + start.layout.random_5p).tolist()
+        kept, _ = trimmer.trim(block, start)
+        by_place = dict(zip(kept.starts.tolist(), kept.sequences(), strict=True)) if len(kept) else {}
+        inserts += [by_place.get(place, "") for place in places]
+    return inserts
+
+
+def tool_inserts(folder: Path, trimming: Trimming) -> list[str]:
+    [lane], _ = staging.read_plan(folder)
+    trimmomatic.trim(lane, folder, trimming.quality, folder)
+    cut = (read[: max(len(read) - lane.start.layout.random_3p, 0)] for read in trimmed_reads(lane, folder))
+    return [insert if len(insert) >= trimming.min_length else "" for insert in cut]
+
+
+def kmers(table: CollapsedTable, k: int) -> Counter[str]:
+    counts = Counter[str]()
+    for insert, reads in zip(table.sequences(), table.abundance(molecules=False).tolist(), strict=True):
+        for start in range(len(insert) - k + 1):
+            counts[insert[start : start + k]] += reads
+    return counts
+
+
+def compare(path: Path, trimming: Trimming) -> dict[str, float]:
+    """The correlation of the k-mers that either engine saw, and the shares of the raw reads that differ."""
+    unfiltered = replace(trimming, quality=0)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        staging.stage([path], trimming, "reads", folder)
+        layout = staging.read_plan(folder)[0][0].start.layout
+        clipped = zip(builtin_inserts(path, unfiltered), tool_inserts(folder, unfiltered), strict=True)
+        inserts = zip(builtin_inserts(path, trimming), tool_inserts(folder, trimming), strict=True)
+        tables = collapse([path], trimming)[0], collapse_trimmed(folder, folder, trimming, folder / "a.gz")[0]
+    raw = [read for block in open_reads(path).blocks() for read in block.sequences()]
+    causes = Counter[str]()
+    for read, (ours, theirs), clips in zip(raw, inserts, clipped, strict=True):
+        if ours != theirs:
+            longest_cut = len(read) - layout.random_5p - layout.random_3p - min(map(len, clips))
+            causes[CAUSES[0 if clips[0] == clips[1] else 1 if longest_cut <= STUB else 2]] += 1
+    first, second = (kmers(table, Counting.k) for table in tables)
+    correlation = np.corrcoef([(first[kmer], second[kmer]) for kmer in first | second], rowvar=False)[0, 1]
+    shares = {"Differ": causes.total()} | {cause: causes[cause] for cause in CAUSES}
+    return {"Correlation": correlation} | {name: reads / len(raw) for name, reads in shares.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path, help="FASTQ files that fit in memory")
+    parser.add_argument("--min-length", type=int, default=10)
+    options = parser.parse_args()
+    print(f"| File | Correlation | Differ | {' | '.join(CAUSES)} |\n" + "| --- " * 6 + "|")
+    for path in options.files:
+        correlation, *shares = compare(path, Trimming(min_length=options.min_length)).values()
+        cells = [f"`{path.name.partition('.')[0]}`", f"{correlation:.4f}", *(f"{s:.2%}" for s in shares)]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The reads stage by the standard tools: FastQC, Trimmomatic, Biopython and seqkit."""

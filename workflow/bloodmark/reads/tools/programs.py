@@ -1,0 +1,50 @@
+"""The outside programs: what they are called, how to get them, and running one."""
+
+import shutil
+import subprocess
+
+from bloodmark.errors import InputError
+
+# Each program's commands. Debian gives each of Trimmomatic's modes a command of its own.
+COMMANDS = {
+    "fastqc": [("fastqc",)],
+    "trimmomatic": [("trimmomatic", "SE"), ("TrimmomaticSE",)],
+    "seqkit": [("seqkit",)],
+}
+
+
+def command(program: str) -> tuple[str, ...] | None:
+    return next((words for words in COMMANDS[program] if shutil.which(words[0])), None)
+
+
+def require(*programs: str) -> None:
+    if missing := " ".join(program for program in programs if command(program) is None):
+        raise InputError(
+            f"reads.engine is `tools`, but the PATH lacks {missing.replace(' ', ', ')}. Install with "
+            f"`apt install {missing}` or `conda install -c conda-forge -c bioconda {missing}`, run with "
+            "`--sdm conda`, or set reads.engine to `builtin`."
+        )
+
+
+def call(program: str, *arguments: object) -> str:
+    """All that the program printed."""
+    require(program)
+    result = subprocess.run(
+        [*(command(program) or ()), *map(str, arguments)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if result.returncode:
+        raise failure(program, result.stdout)
+    return result.stdout
+
+
+def failure(program: str, printed: str) -> InputError:
+    lines = [line for line in printed.splitlines() if line.strip() and not line.startswith("\tat ")]
+    return InputError(
+        f"{program} did not finish ({' '.join(lines[-4:]) or 'it printed nothing'}). Check that it runs by itself "
+        "and that the disk has room, or set reads.engine to `builtin`."
+    )

@@ -1,0 +1,91 @@
+"""A sample's files, in any form that the built-in engine reads, as checked FASTQ that the tools accept."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from isal import igzip
+
+from bloodmark.reads.blocks import Block
+from bloodmark.reads.engine import pairing_notes
+from bloodmark.reads.files import first_mates, open_reads
+from bloodmark.reads.layout import FileStart, inspect_file
+from bloodmark.reads.prefix import reads_wanted, take_first
+from bloodmark.study.kits import Layout
+from bloodmark.study.read_options import Trimming
+
+PLAN = "lanes.json"
+STAND_IN_QUALITY = "I"
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One staged file. Its titles start with NUMBER_xCOUNT, by which a trimmed read finds its raw one."""
+
+    name: str  # as MultiQC will show it
+    reads: int
+    start: FileStart
+
+    def raw(self, folder: Path) -> Path:
+        return folder / f"{self.name}.fastq.gz"
+
+    def trimmed(self, folder: Path) -> Path:
+        return folder / f"{self.name}_after.fastq"
+
+
+def stage(paths: Sequence[Path], trimming: Trimming, name: str, folder: Path) -> None:
+    """Files stay apart, because each has its own layout and quality encoding."""
+    given = [open_reads(path) for path in paths]
+    files = first_mates(given)
+    starts = [inspect_file(file.path, trimming) for file in files]
+    folder.mkdir(parents=True, exist_ok=True)
+    lanes = []
+    for number, (file, start) in enumerate(zip(files, starts, strict=True), 1):
+        lane_name = name if len(files) == 1 else f"{name}_L{number}"
+        wanted = reads_wanted(file, trimming.first)
+        with closing(file.blocks()) as blocks:
+            target = Lane(lane_name, 0, start).raw(folder)
+            reads = write_fastq(take_first(blocks, wanted) if wanted else blocks, target)
+        lanes.append(asdict(Lane(lane_name, reads, start)))
+    (folder / PLAN).write_text(json.dumps({"lanes": lanes, "notes": pairing_notes(given, files)}))
+
+
+def read_plan(folder: Path) -> tuple[list[Lane], list[str]]:
+    """The lanes, and the notes for QC."""
+    plan = json.loads((folder / PLAN).read_text())
+    for lane in plan["lanes"]:
+        lane["start"] = FileStart(**lane["start"] | {"layout": Layout(**lane["start"]["layout"])})
+    return [Lane(**lane) for lane in plan["lanes"]], plan["notes"]
+
+
+def write_fastq(blocks: Iterable[Block], target: Path) -> int:
+    done = 0
+    with igzip.open(target, "wb", compresslevel=1) as stream:
+        for block in blocks:
+            stream.write("".join(records(block, done + 1)).encode("ascii", "replace"))
+            done += len(block)
+    return done
+
+
+def records(block: Block, first: int) -> Iterator[str]:
+    sequences = block.sequences()
+    if block.qualities is None:
+        names, qualities = [""] * len(block), [STAND_IN_QUALITY * len(bases) for bases in sequences]
+    else:  # FastQC takes each read's tile from its name
+        names, qualities = titles(block), block.strings(block.qualities)
+    reads = zip(block.counts.tolist(), names, sequences, qualities, strict=True)
+    for number, (count, name, bases, letters) in enumerate(reads, first):
+        yield f"@{number}_x{count} {name}\n{bases}\n+\n{letters}\n"
+
+
+def titles(block: Block) -> list[str]:
+    """Of a block of FASTQ, what follows the last @ of each title."""
+    text = block.text[: block.starts[-1]].tobytes().decode("latin-1")
+    return [" ".join(text[text.rfind("@", 0, start) + 1 : start].split()) for start in block.starts.tolist()]
+
+
+def number_and_count(title: str) -> tuple[int, int]:
+    number, count = title.partition(" ")[0].split("_x")
+    return int(number), int(count)
