@@ -1,4 +1,4 @@
-"""What tuning chose, and each final model's signature with its gene sets and its overlap with the others."""
+# What tuning chose, and each final model's signature with its gene sets and its overlap with the others.
 
 from bloodmark import lifecycle
 from bloodmark.errors import InputError
@@ -6,7 +6,6 @@ from bloodmark.study.study import simulator
 
 # These choose their own features, so their signature is all that they use.
 SPARSE_MODELS = ("ft", "adaboost_ft")
-SIGNATURE_CODE = ("evaluation.signatures", "report.signatures", "report.section", "jobs.signatures")
 GENE_FILES = {name: getattr(study.config.annotation, name) for name in ("probe_map", "gene_sets")}
 
 if study.kind in ("reads", "genotypes") and any(GENE_FILES.values()):
@@ -18,12 +17,12 @@ if study.kind in ("reads", "genotypes") and any(GENE_FILES.values()):
 if study.simulated and hasattr(simulator(study.config.simulate), "write_genes"):
 
     rule simulate_genes:
-        localrule: True
         output:
             probe_map="simulated/probe_map.tsv",
             gene_sets="simulated/gene_sets.gmt",
         log:
             "logs/simulate_genes.log",
+        localrule: True
         conda:
             environment()
         resources:
@@ -31,7 +30,7 @@ if study.simulated and hasattr(simulator(study.config.simulate), "write_genes"):
             runtime=minutes(5),
         params:
             files=files,
-            settings=settings("simulate", "jobs.simulate", cohort=study.config.simulate),
+            settings=settings(cohort=study.config.simulate),
         shell:
             job("simulate:write_genes")
 
@@ -56,7 +55,9 @@ def for_each_signature(folder):
     ]
 
 
-SIGNATURES = {name: sizes for name, analysis in study.analyses.items() if (sizes := signature_sizes(analysis))}
+SIGNATURES = {
+    name: sizes for name, analysis in study.analyses.items() if (sizes := signature_sizes(analysis))
+}
 
 
 rule tuning:
@@ -74,7 +75,7 @@ rule tuning:
         runtime=minutes(5),
     params:
         files=files,
-        settings=settings("report.tuning", "report.section", "jobs.tuning", analysis=analysis_of),
+        settings=settings(analysis=analysis_of),
     shell:
         job("tuning:describe")
 
@@ -97,7 +98,6 @@ rule match_genes:
     params:
         files=files,
         settings=settings(
-            *("study.grid", "tables.genes", "evaluation.enrichment", "jobs.signatures"),
             inputs=fingerprint([study.config.annotation.probe_map, study.config.annotation.gene_sets]),
         ),
     shell:
@@ -122,8 +122,6 @@ rule signatures:
     params:
         files=files,
         settings=settings(
-            *SIGNATURE_CODE,
-            "evaluation.enrichment",
             analysis=lambda wildcards: analysis_of(wildcards).name,
             sizes=lambda wildcards: SIGNATURES[wildcards.analysis],
             simulated=study.simulated,
@@ -146,7 +144,7 @@ rule signature_overlap:
         runtime=minutes(5),
     params:
         files=files,
-        settings=settings(*SIGNATURE_CODE, simulated=study.simulated),
+        settings=settings(simulated=study.simulated),
     shell:
         job("signatures:compare")
 
