@@ -23,7 +23,7 @@ LOCK = Path(".bloodmark.lock")
 SUMMARY = Path("work/summary.txt")
 # A run replaces these, whole or in part.
 OWN_NAMES = {
-    *("figures", "tables", "features", "folds", "models", "sequences", "simulated", "work"),
+    *("figures", "tables", "features", "folds", "models", "sequences", "simulated", "tool_reports", "work"),
     *("report.html", "qc.tsv", "metrics.tsv", "predictions.tsv", "biomarkers.tsv", "audit.tsv"),
 }
 
