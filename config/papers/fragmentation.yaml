@@ -123,7 +123,7 @@ figures:
         title: "Ex08: Model II, Dataset VI"
         printed: {sensitivity: 0.664, specificity: 0.664, precision: 0.661, accuracy: 0.68, f1: 0.678}
   - name: figure17
-    caption: "Figure 17 and Table 5. Model II trained on every fragment (Ex09)."
+    caption: "Figure 17 and Table 5. Model II on every fragment (Ex09): 2,390, 1,195 and 717 rows in the paper."
     show: sizes
     metrics: accuracy
     series: {analysis: ex09, title: Dataset VI, printed: {"0.1": 0.61, "0.2": 0.72, "0.3": 0.65, "1": 0.68}}

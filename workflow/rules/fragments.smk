@@ -35,8 +35,8 @@ def sources_of_blocks(wildcards):
     samples = samples_to_cut(wildcards)
     if READS.engine == "builtin":
         return {"tables": expand(SEQUENCES, sample=samples), "orders": expand(READ_ORDER, sample=samples)}
-    files = expand(BLOCK, sample=samples, blocks=wildcards.blocks, block=blocks_to_cut(wildcards))
-    return {"tables": files}
+    wanted = blocks_to_cut(wildcards)
+    return {"tables": [f"work/blocks/{s}/{wildcards.blocks}_{i}.parquet" for s in samples for i in wanted]}
 
 
 def keeps_reads(wildcards):
