@@ -1,4 +1,4 @@
-"""From each sample's reads to its collapsed table, and from those to the cohort's matrix."""
+# From each sample's reads to its collapsed table, and from those to the cohort's matrix.
 
 from bloodmark.errors import InputError
 
@@ -6,11 +6,6 @@ READS = study.config.reads
 SEQUENCES = "sequences/{sample}.parquet"
 SAMPLE_QC = "work/qc/{sample}.json"
 READ_ORDER = "work/order/{sample}.u32"
-# What a collapsed table rests on. A change to the rest of the package rereads no FASTQ.
-ENGINE = ["jobs.reads", "study.grid", "study.kits", "reads.kernels"] + [
-    f"reads.{module}"
-    for module in "blocks collapsed_input collapser detection engine fastq files layout prefix qc table trimming".split()
-]
 
 
 def trimming_of(wildcards):
@@ -52,9 +47,10 @@ if study.kind == "reads":
             params:
                 files=files,
                 settings=settings(
-                    *ENGINE,
                     trimming=trimming_of,
-                    inputs=lambda wildcards: fingerprint([] if study.simulated else sample_of(wildcards).reads),
+                    inputs=lambda wildcards: fingerprint(
+                        [] if study.simulated else sample_of(wildcards).reads
+                    ),
                 ),
             shell:
                 job("reads:collapse_sample")
@@ -79,9 +75,6 @@ if study.kind == "reads":
         params:
             files=files,
             settings=settings(
-                "jobs.matrix",
-                "reads.features",
-                "reads.matrix",
                 samples=[sample.id for sample in study.samples.values()],
                 counting=READS.model_dump(include={"features", "k", "max_features"}),
                 count=READS.count,
@@ -104,7 +97,7 @@ if study.kind == "reads":
             runtime=minutes(10),
         params:
             files=files,
-            settings=settings("report.qc", "jobs.qc", simulated=study.simulated),
+            settings=settings(simulated=study.simulated),
         shell:
             job("qc:draw")
 

@@ -33,7 +33,14 @@ def build(
     molecules, why = choose_unit(rows, count)
     chosen = Counting(**counting, molecules=molecules)
     values, features, totals = stack_rows(counted(sequences, chosen, threads), chosen, len(samples))
-    notes = {"counting": asdict(chosen), "messages": [why]}
+    messages = [why]
+    full = np.sum(np.diff(values.indptr) == chosen.max_features)
+    if full and (chosen.features == "sequences" or chosen.max_features < 4**chosen.k):
+        messages.append(
+            f"In {full:,} of the libraries only the {chosen.max_features:,} most abundant features were kept "
+            "(reads.max_features)."
+        )
+    notes = {"counting": asdict(chosen), "messages": messages}
     paths = np.array([str(path) for path in sequences])
     Dataset("reads", values, features, np.array(samples), totals=totals, sequences=paths, notes=notes).save(
         matrix

@@ -1,7 +1,9 @@
 """Many reads in one array: the form in which every kind of file reaches the kernels."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,8 @@ SPELLINGS = dict(zip(LETTERS + LETTERS.lower() + b"Uu.", LETTERS * 2 + b"TTN", s
 ALPHABET = bytes(SPELLINGS.get(byte, 0) for byte in range(256))
 BLOCK_BYTES = 1 << 20
 LONGEST_READ = 250_000
+LONGEST_RECORD = 3 * LONGEST_READ  # bases, qualities, titles and line ends
+TOO_LONG = f"it has no end, or is longer than the limit of {LONGEST_READ:,} bases"
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,34 @@ class Block:
         text = self.text[first : starts[-1] + self.lengths[-1]].tobytes().decode("latin-1")
         places = zip((starts - first).tolist(), self.lengths.tolist(), strict=True)
         return [text[start : start + length] for start, length in places]
+
+
+class BoundedStream(io.RawIOBase):
+    """For Biopython's parsers, which would fill the memory with a record that never ends.
+
+    The reader sets `since_record` to 0 after each record.
+    """
+
+    def __init__(self, stream: Any, unread: bytes = b""):
+        self.unread, self.stream = io.BytesIO(unread), stream
+        self.since_record = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self.since_record > LONGEST_RECORD - 4 * io.DEFAULT_BUFFER_SIZE:
+            raise ValueError(TOO_LONG)
+        size = self.unread.readinto(buffer) or self.stream.readinto(buffer)
+        self.since_record += size
+        return size
+
+    def lines(self) -> io.TextIOWrapper:
+        """From the first character that is no blank."""
+        buffered = io.BufferedReader(self)
+        while buffered.peek(1)[:1].isspace():
+            buffered.read(1)
+        return io.TextIOWrapper(buffered, encoding="latin-1")
 
 
 def respelt(sequence: str) -> bytes | None:

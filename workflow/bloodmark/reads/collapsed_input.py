@@ -1,6 +1,5 @@
 """Reads without qualities: FASTA, collapsed FASTA, and tables of sequences and counts."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bloodmark.errors import InputError, listed
-from bloodmark.reads.blocks import BLOCK_BYTES, LONGEST_READ, Block, pack, respelt
+from bloodmark.reads.blocks import BLOCK_BYTES, LONGEST_READ, Block, BoundedStream, pack, respelt
 from bloodmark.study.grid import cells_of, read_records
 
 # As miRDeep2, USEARCH and fastx_collapser write a count. The last numbers its sequences from 1.
@@ -35,9 +34,19 @@ def count_pattern(title: str) -> re.Pattern[str] | None:
 def fasta_blocks(stream: Any, path: Path, pattern: re.Pattern[str] | None) -> Iterator[Block]:
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
+    def records() -> Iterator[tuple[int, str, str]]:
+        bounded, number = BoundedStream(stream), 0
+        try:
+            for number, (title, sequence) in enumerate(SimpleFastaParser(bounded.lines()), 1):
+                bounded.since_record = 0
+                yield number, title, sequence
+        except ValueError as error:
+            raise InputError(
+                f"{path}, record {number + 1:,}: {error}. Check that the file holds reads."
+            ) from None
+
     def entries() -> Iterator[Entry]:
-        records = SimpleFastaParser(io.TextIOWrapper(stream, encoding="latin-1"))
-        for number, (title, sequence) in enumerate(records, 1):
+        for number, title, sequence in records():
             counted = pattern and pattern.match(title)
             if pattern and not counted:
                 raise InputError(
@@ -50,7 +59,9 @@ def fasta_blocks(stream: Any, path: Path, pattern: re.Pattern[str] | None) -> It
 
 
 def table_blocks(path: Path) -> Iterator[Block]:
-    rows = ((line, cells_of(text)) for line, text in read_records(path) if not text.startswith("#"))
+    records = (record for record in read_records(path) if not record[1].startswith("#"))
+    # `sort | uniq -c` and awk leave only spaces between the cells.
+    rows = ((line, cells_of(text) if "\t" in text else text.split()) for line, text in records)
     head = list(islice(rows, HEAD_ROWS))
     first, sequence_column, count_column = find_columns(head, path)
 

@@ -1,6 +1,7 @@
 """Finds a library's layout from its first reads."""
 
 from collections import Counter
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
@@ -15,6 +16,15 @@ RAW_SHARE, TRIMMED_SHARE, PARTIAL_SHARE = 0.01, 0.2, 0.25
 ANCHOR = slice(8, 18)
 FEWEST_SHARING = 8
 RANDOM_AGREEMENT = 0.55  # two random bases agree a quarter of the time, and two true ones nearly always
+ENOUGH_INSERTS = 500
+
+
+def suffice(reads: list[str]) -> bool:
+    """Whether these reads show the layout as well as more of them would."""
+    if looks_trimmed(reads):
+        return True
+    places = probe_places(reads, adapter) if (adapter := known_adapter(reads)) else np.zeros(0)
+    return bool(np.sum(places >= ANCHOR.stop) >= ENOUGH_INSERTS)
 
 
 def looks_trimmed(reads: list[str]) -> bool:
@@ -71,11 +81,16 @@ def known_adapter(reads: list[str]) -> str:
     return best if shows_adapter(reads, best) else ""
 
 
-def unknown_adapter(reads: list[str]) -> str:
-    """A sequence that follows many different inserts of small-RNA size, at many different places."""
+def unknown_adapter(reads: list[str], known: str) -> str:
+    """A sequence that follows many different inserts of small-RNA size, at many different places.
+
+    It must come before the `known` one: long reads run on into Illumina's own adapters, and then into As.
+    """
     distinct = list({read[:PROBE]: read for read in reads[:2000]}.values())[:500]
     if len(distinct) < 50 or looks_trimmed(reads):
         return ""
+    if known:
+        distinct = [read.partition(known[:PROBE])[0] for read in distinct]
     words = Counter(
         read[i : i + PROBE] for read in distinct for i in range(15, min(len(read) - PROBE + 1, 60))
     )
@@ -143,7 +158,8 @@ def random_ends(inserts: list[str], counts: np.ndarray) -> tuple[int | None, int
 def has_extra_base(inserts: list[str]) -> bool:
     """Whether different RNAs all start with one base, which RealSeq's adapter leaves."""
     distinct = {insert[ANCHOR]: insert for insert in inserts if len(insert) >= ANCHOR.stop}.values()
-    if len(distinct) < 50:
+    # The start of a file in alphabetical order is all A too.
+    if len(distinct) < 50 or sum(a <= b for a, b in pairwise(inserts)) > 0.9 * len(inserts):
         return False
     first, second = (max(Counter(insert[i] for insert in distinct).values()) / len(distinct) for i in (0, 1))
     return first > 0.97 and second < 0.7

@@ -1,16 +1,14 @@
 """The built-in engine: one pass over a sample's files gives its collapsed table and its QC."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
-from itertools import chain
+from collections.abc import Sequence
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
 from bloodmark.errors import InputError
-from bloodmark.reads.blocks import Block
 from bloodmark.reads.collapser import Collapser
 from bloodmark.reads.files import COLLAPSED, ReadFile, first_mates, open_reads
-from bloodmark.reads.layout import inspect_block
+from bloodmark.reads.layout import inspect_file
 from bloodmark.reads.prefix import reads_wanted, take_first
 from bloodmark.reads.qc import sample_qc
 from bloodmark.reads.table import CollapsedTable
@@ -25,21 +23,18 @@ def collapse(
     given = [open_reads(path) for path in paths]
     files = first_mates(given)
     trimmer = Trimmer(trimming)
-    with ExitStack() as stack:
-        # Every file's start is checked before any is read through.
-        sources = [stack.enter_context(closing(file.blocks(threads))) for file in files]
-        heads = [next(blocks, None) for blocks in sources]
-        starts = [inspect_block(file, head, trimming) for file, head in zip(files, heads, strict=True)]
-        stream = stack.enter_context(order.open("wb")) if order else None
+    # Every file's start is checked before any is read through.
+    starts = [inspect_file(file.path, trimming) for file in files]
+    with order.open("wb") if order else nullcontext() as stream:
         is_ordered = all(file.form != COLLAPSED for file in files)
         with_umis = any(start.layout.umi_length for start in starts)
         collapser = Collapser(str(paths[0]), with_umis, stream if is_ordered else None)
         try:
-            for file, start, head, rest in zip(files, starts, heads, sources, strict=True):
-                blocks: Iterator[Block] = chain([head] if head else [], rest)
+            for file, start in zip(files, starts, strict=True):
                 wanted = reads_wanted(file, trimming.first)
-                for block in take_first(blocks, wanted) if wanted else blocks:
-                    collapser.add(*trimmer.trim(block, start))
+                with closing(file.blocks(threads)) as blocks:
+                    for block in take_first(blocks, wanted) if wanted else blocks:
+                        collapser.add(*trimmer.trim(block, start))
             table = collapser.finish()
         except MemoryError:
             raise InputError(

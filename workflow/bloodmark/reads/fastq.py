@@ -1,6 +1,5 @@
 """FASTQ as blocks of reads. Four-line records go through the kernel, and rarer forms through Biopython."""
 
-import io
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
@@ -10,11 +9,18 @@ from typing import Any
 import numpy as np
 
 from bloodmark.errors import InputError
-from bloodmark.reads.blocks import ALPHABET, BLOCK_BYTES, LONGEST_READ, Block
+from bloodmark.reads.blocks import (
+    ALPHABET,
+    BLOCK_BYTES,
+    LONGEST_READ,
+    LONGEST_RECORD,
+    TOO_LONG,
+    Block,
+    BoundedStream,
+)
 from bloodmark.reads.kernels import codes
 from bloodmark.reads.native import PADDING, run_kernel
 
-LONGEST_RECORD = 3 * LONGEST_READ  # bases, qualities, titles and line ends
 SHORTEST_RECORD = len(b"@\n\n+\n\n")
 NEWLINE = ord("\n")
 FAULTS = {
@@ -34,43 +40,28 @@ class Scanner:
 
     def scan(self, text: np.ndarray, start: int, end: int) -> tuple[Block, int, int]:
         """The sound records from `start`, where they end, and the fault of the next one."""
-        text[end : end + PADDING] = NEWLINE
+        text = text[: end + PADDING]
+        text[end:] = NEWLINE
         stop = np.zeros(2, np.int64)
         found = run_kernel("scan_fastq", text, start, end, self.alphabet, *self.places, stop)
-        self.records += found
         starts, lengths, qualities = self.places[:, :found]
+        if lengths.max(initial=0) > LONGEST_READ:
+            raise self.error(TOO_LONG, ahead=int(np.argmax(lengths > LONGEST_READ)))
+        self.records += found
         return Block(text, starts, lengths, np.ones(found, np.int64), qualities), *stop.tolist()
 
     def error(self, cause: str, ahead: int = 0) -> InputError:
-        return InputError(
-            f"{self.path}, record {self.records + ahead + 1:,}: {cause}. "
-            "The file is not whole, valid FASTQ: copy or download it again."
+        cure = (
+            "Check that the file holds reads" if cause == TOO_LONG else "Mend the file, or download it again"
         )
-
-
-class Remainder(io.RawIOBase):
-    """What the kernel left of a stream. A record that never ends is refused before it fills the memory."""
-
-    def __init__(self, unread: bytes, stream: Any):
-        self.unread, self.stream = io.BytesIO(unread), stream
-        self.since_record = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if self.since_record > LONGEST_RECORD - 4 * io.DEFAULT_BUFFER_SIZE:
-            raise ValueError(f"it has no end, or is longer than the limit of {LONGEST_READ:,} bases")
-        size = self.unread.readinto(buffer) or self.stream.readinto(buffer)
-        self.since_record += size
-        return size
+        return InputError(f"{self.path}, FASTQ record {self.records + ahead + 1:,}: {cause}. {cure}.")
 
 
 def fastq_blocks(stream: Any, path: Path, threads: int = 1) -> Iterator[Block]:
     scanner = Scanner(path)
     unread = yield from regular_blocks(stream, scanner, threads)
     if unread.strip() or stream.peek(1):
-        yield from irregular_blocks(Remainder(unread, stream), scanner)
+        yield from irregular_blocks(BoundedStream(stream, unread), scanner)
 
 
 def regular_blocks(stream: Any, scanner: Scanner, threads: int) -> Generator[Block, None, bytes]:
@@ -99,7 +90,7 @@ def regular_blocks(stream: Any, scanner: Scanner, threads: int) -> Generator[Blo
     return unread
 
 
-def irregular_blocks(remainder: Remainder, scanner: Scanner) -> Iterator[Block]:
+def irregular_blocks(remainder: BoundedStream, scanner: Scanner) -> Iterator[Block]:
     """Biopython parses wrapped lines, stray blanks and a missing last newline. The kernel checks the letters."""
     from Bio.SeqIO.QualityIO import FastqGeneralIterator
 
@@ -111,11 +102,8 @@ def irregular_blocks(remainder: Remainder, scanner: Scanner) -> Iterator[Block]:
         return block
 
     records, size = list[str](), 0
-    lines = io.TextIOWrapper(io.BufferedReader(remainder), encoding="latin-1")
-    while lines.buffer.peek(1)[:1].isspace():  # type: ignore[attr-defined]
-        lines.buffer.read(1)
     try:
-        for _, bases, qualities in FastqGeneralIterator(lines):
+        for _, bases, qualities in FastqGeneralIterator(remainder.lines()):
             remainder.since_record = 0
             records.append(f"@\n{bases}\n+\n{qualities}\n")
             size += len(records[-1])

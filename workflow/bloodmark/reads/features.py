@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bloodmark.errors import InputError
 from bloodmark.reads.native import run_kernel
 from bloodmark.reads.table import CollapsedTable
 from bloodmark.study.read_options import Counting
 
 LARGEST_DIRECT_K = 10  # up to here, an array with a count for every k-mer is the quickest
 KMERS_PER_PASS = 10_000_000  # so that the hash table stays within 270 MB
+LONGEST_FEATURE = 600  # every name takes the room of the longest
 
 
 class Row(NamedTuple):
@@ -18,9 +20,8 @@ class Row(NamedTuple):
     total: int  # also of the features beyond `max_features`
 
 
-def count_features(table: CollapsedTable, counting: Counting, row_counts: np.ndarray | None = None) -> Row:
-    """`row_counts` stands in for the table's own counts, as for a fragment."""
-    weights = table.abundance(counting.molecules, row_counts)
+def count_features(table: CollapsedTable, counting: Counting) -> Row:
+    weights = table.abundance(counting.molecules)
     if counting.features == "sequences":
         return count_sequences(table, weights, counting.max_features)
     return count_kmers(table, weights, counting.k, counting.max_features)
@@ -65,12 +66,18 @@ def count_kmers(table: CollapsedTable, weights: np.ndarray, k: int, most: int) -
 def count_sequences(table: CollapsedTable, weights: np.ndarray, most: int) -> Row:
     least = max(1, np.partition(weights, -most)[-most]) if len(weights) > most else 1
     wanted = np.flatnonzero(weights >= least)
-    text = table.bases.tobytes()
+    if (longest := np.diff(table.offsets)[wanted].max(initial=0)) > LONGEST_FEATURE:
+        raise InputError(
+            f"An insert has {longest:,} bases, and reads.features=sequences takes {LONGEST_FEATURE} at most. "
+            f"Count k-mers, or drop such inserts with --set reads.max_length={LONGEST_FEATURE}."
+        )
+    text = table.bases.data
     keys, counts = np.zeros(0, "S1"), np.zeros(0, np.int64)
-    for start in range(0, len(wanted), 4 * most):  # millions may tie at a count of one
-        some = wanted[start : start + 4 * most]
+    step = max(most, 100_000)
+    for start in range(0, len(wanted), step):  # millions may tie at a count of one
+        some = wanted[start : start + step]
         places = zip(table.offsets[some].tolist(), table.offsets[some + 1].tolist(), strict=True)
-        sequences = np.array([text[first:last] for first, last in places])
+        sequences = np.array([text[first:last].tobytes() for first, last in places])
         keys, counts = most_abundant(np.append(keys, sequences), np.append(counts, weights[some]), most)
     return in_order(keys, counts, int(weights.sum()))
 

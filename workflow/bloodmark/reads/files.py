@@ -79,7 +79,7 @@ def open_reads(path: Path) -> ReadFile:
         raise InputError(f"{path} holds alignments. Turn it into FASTQ first, with `samtools fastq`.")
     if text.startswith(b"\x1f\x8b"):
         raise InputError(f"{path} was compressed twice. Decompress it once, with `gunzip`.")
-    if b"\0" in text[:512] and not text.startswith(b"PK"):
+    if b"\0" in text[:512].partition(b"\n")[0] and not text.startswith(b"PK"):
         raise InputError(
             f"{path} is not FASTQ, FASTA or a table as UTF-8 text. Give the reads in such a form."
         )

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from bloodmark.study.kits import Layout, check_adapter, check_kit, kits
 from bloodmark.study.read_options import Trimming
 
 SAMPLED_READS = 5000
+# For a file that starts with little but dimers or failed reads: about one in five of its first 200,000.
+MORE_BLOCKS, READS_PER_BLOCK = 32, 1250
 FEWEST_TO_CONTRADICT = 20
 SOLEXA_LOWEST, PHRED33_HIGHEST, PHRED64_HIGHEST = ";", "Z", "k"
 
@@ -30,21 +33,33 @@ class FileStart:
 def inspect_file(path: Path, trimming: Trimming) -> FileStart:
     file = open_reads(path)
     with closing(file.blocks()) as blocks:
-        return inspect_block(file, next(blocks, None), trimming)
-
-
-def inspect_block(file: ReadFile, block: Block | None, trimming: Trimming) -> FileStart:
-    if block is None:
-        raise InputError(f"{file.path} holds no reads. Take its row out of the sheet, or replace the file.")
-    sample = block.take(slice(None, None, -(-len(block) // SAMPLED_READS)))
-    layout, note = choose_layout(file, sample.sequences(), sample.counts, trimming)
-    if sample.qualities is None:
+        first = next(blocks, None)
+        if first is None:
+            raise InputError(f"{path} holds no reads. Take its row out of the sheet, or replace the file.")
+        has_qualities = first.qualities is not None
+        reads, counts, letters = spread(first, SAMPLED_READS)
+        if not detection.suffice(reads):
+            for block in islice(blocks, MORE_BLOCKS):
+                more_reads, more_counts, more_letters = spread(block, READS_PER_BLOCK)
+                reads, counts, letters = (
+                    reads + more_reads,
+                    np.append(counts, more_counts),
+                    letters + more_letters,
+                )
+    layout, note = choose_layout(file, reads, counts, trimming)
+    if not has_qualities:
         return FileStart(file.form, layout, None, False, note)
-    letters = "".join(sample.strings(sample.qualities))
     present = [chr(code) for code in np.flatnonzero(np.bincount(np.frombuffer(letters.encode(), np.uint8)))]
     # Some instruments pass Q50, and long reads reach Q93, so only letters between those are taken as Phred+64.
     is_64 = bool(present) and present[0] >= SOLEXA_LOWEST and PHRED33_HIGHEST < present[-1] <= PHRED64_HIGHEST
     return FileStart(file.form, layout, 64 if is_64 else 33, present in (["?"], ["$", "?"]), note)
+
+
+def spread(block: Block, most: int) -> tuple[list[str], np.ndarray, str]:
+    """Evenly spaced reads, their counts, and all their quality letters."""
+    sample = block.take(slice(None, None, -(-len(block) // most)))
+    letters = "" if sample.qualities is None else "".join(sample.strings(sample.qualities))
+    return sample.sequences(), sample.counts, letters
 
 
 def choose_layout(
@@ -56,7 +71,7 @@ def choose_layout(
     found = detection.known_adapter(reads)
     note = ""
     if not adapter and not declared:
-        adapter = found or detection.unknown_adapter(reads)
+        adapter = detection.unknown_adapter(reads, found) or found
         note = "the adapter is of no known kit, and was worked out from the reads" if adapter != found else ""
     elif contradicts(reads, adapter, found):
         raise contradiction(file, trimming, detection.measure(reads, counts, found)[0])
@@ -69,6 +84,8 @@ def choose_layout(
     stated = {name: value for name, value in stated.items() if value is not None}
     layout = replace(layout, **stated)
     if declared is None:
+        if adapter == kits()["nextflex_v3"].adapter and not is_measured and not stated:
+            note = "too few inserts are alike to show random ends, so name the kit if it adds any"
         return layout, note
     declared = replace(declared, adapter=adapter, **stated)
     # One extra base cannot always be seen, so only a difference of more contradicts a kit.

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bloodmark.errors import InputError, listed
+from bloodmark.reads.files import COLLAPSED
 from bloodmark.reads.kernels.codes import NO_UMI, TALLIES
 from bloodmark.reads.layout import FileStart
 from bloodmark.reads.table import CollapsedTable
@@ -49,7 +50,7 @@ def sample_qc(
         "layout": str(layout),
         "phred_offset": starts[0].phred_offset,
         "sra_lite": any(start.sra_lite for start in starts),
-        "input": starts[0].form,
+        "input": COLLAPSED if any(start.form == COLLAPSED for start in starts) else starts[0].form,
         "notes": "; ".join(dict.fromkeys(notes)),
         "insert_lengths": np.trim_zeros(trimmer.insert_lengths, "b").tolist(),
         "quality_profile": (trimmer.quality_sums[covered] / trimmer.quality_reads[covered]).round(2).tolist(),

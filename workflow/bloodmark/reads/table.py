@@ -27,9 +27,9 @@ class CollapsedTable:
         text = self.bases.tobytes().decode()
         return [text[start:end] for start, end in pairwise(self.offsets.tolist())]
 
-    def abundance(self, molecules: bool, row_counts: np.ndarray | None = None) -> np.ndarray:
+    def abundance(self, molecules: bool) -> np.ndarray:
         """Each distinct sequence's reads or molecules. A read without a whole UMI is a molecule of its own."""
-        counts = np.ascontiguousarray(self.counts if row_counts is None else row_counts, np.int64)
+        counts = np.ascontiguousarray(self.counts, np.int64)
         if self.sequence_of_row is None:
             return counts
         if molecules:

@@ -47,7 +47,7 @@ class Trimmer:
             layout.random_3p,
             layout.umi_length,
             trimming.min_length,
-            trimming.max_length or 10 * LONGEST_READ,
+            trimming.max_length or LONGEST_READ,
             self.column,
             umis,
             self.tally,

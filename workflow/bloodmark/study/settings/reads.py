@@ -57,8 +57,10 @@ class ReadSettings(Settings):
 
     @model_validator(mode="after")
     def check_numbers(self) -> Self:
-        if self.first and self.first > 1 and not self.first.is_integer():
-            raise ValueError(f"first is {self.first}: give a whole number of reads, or a fraction below 1")
+        if self.first and self.first >= 1 and (self.first == 1 or not self.first.is_integer()):
+            raise ValueError(
+                f"first is {self.first:g}: give a number of reads or a fraction below 1, or leave it out to read all"
+            )
         shortest = max(self.min_length, self.k if self.features == "kmers" else 0)
         if self.max_length and self.max_length < shortest:
             raise ValueError(f"max_length is {self.max_length}, but min_length and k need {shortest} or more")
