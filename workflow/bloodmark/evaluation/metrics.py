@@ -11,6 +11,9 @@ from bloodmark.models.scoring import Scores, known_mean, weighted_scores
 
 RESAMPLES = 1000
 BLOCK_CELLS = 2_000_000
+# In cross-validation each subject also trains the models that score the others, which resampling fixed
+# predictions cannot see. That multiplies the standard error by between 1 (a stable model) and the root of 2.
+SHARED_TRAINING = 1.25
 
 
 def probability_columns(classes: Sequence[str]) -> list[str]:
@@ -60,12 +63,16 @@ def resampled_groups(predictions: pd.DataFrame, seed: int) -> np.ndarray:
 
 
 def percentile_interval(resampled: np.ndarray, predictions: pd.DataFrame) -> tuple[float, float]:
-    """Hesterberg's expanded percentiles, since plain ones are too narrow in small cohorts."""
+    """Hesterberg's expanded percentiles, since plain ones are too narrow in small cohorts.
+
+    Predictions with a `fold` column are taken to come from cross-validation.
+    """
     size = max(2, predictions.groupby("label")["group"].nunique().min())
     tail = stats.norm.cdf(stats.t.ppf(0.025, size - 1) * np.sqrt(size / (size - 1)))
     known = resampled[np.isfinite(resampled)]
-    low, high = np.quantile(known, [tail, 1 - tail]) if len(known) else (np.nan, np.nan)
-    return float(low), float(high)
+    low, middle, high = np.quantile(known, [tail, 0.5, 1 - tail]) if len(known) else [np.nan] * 3
+    stretch = SHARED_TRAINING if "fold" in predictions else 1
+    return float(middle + stretch * (low - middle)), float(middle + stretch * (high - middle))
 
 
 def wilson_interval(share: float, size: int) -> tuple[float, float]:
@@ -93,7 +100,7 @@ def score_with_intervals(
     for name, values in scores_by_weights(
         predictions, classes, positive, resampled_groups(predictions, seed)
     ).items():
-        low, high = percentile_interval(values[1:], predictions)
+        low, high = np.clip(percentile_interval(values[1:], predictions), 0, 1)
         # Resampling a perfect score gives no width at all, so a binomial interval is the least that is claimed.
         size = subjects_behind(name, predictions, positive if len(classes) == 2 else None)
         floor, ceiling = wilson_interval(values[0], size)
@@ -118,7 +125,8 @@ def paired_difference(
 def per_subject(predictions: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
     """One prediction for each subject and label: the class of highest mean probability."""
     columns = probability_columns(classes)
-    pooled = predictions.groupby(["repeat", "group", "subject", "label"], as_index=False)[columns].mean()
+    kept = dict.fromkeys(columns, "mean") | ({"fold": "first"} if "fold" in predictions else {})
+    pooled = predictions.groupby(["repeat", "group", "subject", "label"], as_index=False).agg(kept)
     return pooled.assign(predicted=np.asarray(classes)[pooled[columns].to_numpy().argmax(axis=1)])
 
 
