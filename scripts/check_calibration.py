@@ -23,6 +23,8 @@ from bloodmark.study.settings.analysis import ValidationSettings
 
 CLASSES = ["case", "control"]
 FEATURES, SIGNAL_FEATURES = 50, 5
+# From a true AUROC of about 0.55 to one of about 0.9.
+EFFECTS = (0.3, 1.3)
 FRESH_COHORTS = 60
 LEAST_COVERAGE = 0.9
 VALIDATION = ValidationSettings.model_validate({})
@@ -64,19 +66,21 @@ def recipe_for(model: str, seed: int) -> Recipe:
 def null_p(model: str, seed: int) -> float:
     recipe = recipe_for(model, seed)
     data = cohort(DESIGNS[seed % len(DESIGNS)], 0, np.random.default_rng([0, seed]))
-    budget = budget_for(recipe.model, *data.values.shape)
+    budget = budget_for(recipe, *data.values.shape)
     folds = audit_folds(divide(data, "case", []), VALIDATION, budget, seed)
     return permutation_test(recipe, data, folds, budget.permutations).p
 
 
-def covered(model: str, seed: int, validation: ValidationSettings = VALIDATION) -> dict[str, bool]:
+def covered(
+    model: str, seed: int, validation: ValidationSettings = VALIDATION, effects: tuple[float, float] = EFFECTS
+) -> dict[str, bool]:
     """The true score is that of the final model on thousands of new subjects."""
     rng, design, recipe = (
         np.random.default_rng([1, seed]),
         DESIGNS[seed % len(DESIGNS)],
         recipe_for(model, seed),
     )
-    effect = rng.uniform(0.5, 1.3)
+    effect = rng.uniform(*effects)
     data, fresh = cohort(design, effect, rng), cohort(design, effect, rng, FRESH_COHORTS)
     predictions = cross_validate(recipe, data, make_folds(data.sheet, validation, seed))
     scores = score_with_intervals(predictions, CLASSES, "case", seed).set_index("metric")
@@ -99,10 +103,15 @@ def main() -> int:
     rejected, most = (p <= ALPHA).sum(), binom.ppf(0.99, cohorts, ALPHA)
     print(f"Null cohorts with p <= {ALPHA}: {rejected} of {cohorts} (chance allows up to {most:.0f})")
     print(f"Null cohorts with p <= 0.2: {(p <= 0.2).sum()}; with p <= 0.5: {(p <= 0.5).sum()}")
-    coverage = pd.DataFrame(covered(options.model, seed) for seed in range(cohorts)).sum()
-    for name, count in coverage.items():
-        print(f"95% intervals that cover the true {name}: {count} of {cohorts}")
-    return int(rejected > most or coverage.min() < LEAST_COVERAGE * cohorts)
+    least = cohorts
+    for kind, effects in {"with signal": EFFECTS, "without": (0, 0)}.items():
+        coverage = pd.DataFrame(
+            covered(options.model, seed, effects=effects) for seed in range(cohorts)
+        ).sum()
+        for name, count in coverage.items():
+            print(f"Cohorts {kind} whose 95% interval covers the true {name}: {count} of {cohorts}")
+        least = min(least, coverage.min())
+    return int(rejected > most or least < LEAST_COVERAGE * cohorts)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
 # The checks that say when a score should not be believed.
 
-from bloodmark.study.cohort import covariate_name
+from bloodmark.study.cohort import covariate_name, label_column
 
 AUDIT = study.config.audit
 REFIT_CODE = (
-    *MODEL_CODE,
     "evaluation.audit",
     "evaluation.protocols",
     "evaluation.metrics",
+    "evaluation.splits",
     "jobs.audit_refits",
 )
 # Under the names that an analysis's rows give them.
@@ -106,7 +106,7 @@ rule audit_refits:
             *REFIT_CODE,
             recipes=recipes_of,
             validation=lambda wildcards: analysis_of(wildcards).validation,
-            label=lambda wildcards: analysis_of(wildcards).label,
+            label=lambda wildcards: label_column(analysis_of(wildcards)),
             technical=TECHNICAL,
         ),
     shell:
@@ -136,14 +136,9 @@ rule audit_analysis:
     params:
         files=files,
         settings=settings(
-            *(
-                "evaluation.audit",
-                "evaluation.metrics",
-                "report.evidence",
-                "report.methods",
-                "report.section",
-            ),
-            "jobs.audit",
+            *("evaluation.audit", "evaluation.metrics", "evaluation.protocols", "evaluation.splits"),
+            *("models.scoring", "models.splitting", "tables.quality", "jobs.audit"),
+            *("report.evidence", "report.methods", "report.performance", "report.section"),
             analysis=analysis_of,
             recipes=recipes_of,
             technical=TECHNICAL,
@@ -172,7 +167,7 @@ rule audit:
         runtime=minutes(5),
     params:
         files=files,
-        settings=settings("jobs.audit_tables"),
+        settings=settings("evaluation.audit.finding", "jobs.audit_tables"),
     shell:
         job("audit_tables:gather")
 

@@ -16,7 +16,9 @@ from bloodmark.models.recipe import Recipe
 from bloodmark.report.evidence import draw_figures, show_design, show_scores
 from bloodmark.report.methods import show_methods
 from bloodmark.report.section import Section
+from bloodmark.study.cohort import label_column
 from bloodmark.study.settings.analysis import Analysis
+from bloodmark.tables.quality import sample_quality
 
 
 def audit_analysis(
@@ -40,10 +42,13 @@ def audit_analysis(
     question = load_question(matrix, design)
     metrics = pd.read_parquet(results / "metrics.parquet")
     evidence = Evidence(question, pd.read_parquet(predictions), metrics, recipes[0].seed)
-    measured = measured_factors(
-        pd.read_csv(qc, sep="\t", dtype=str, na_filter=False), evidence.sheet["sample"]
+    quality = pd.read_csv(qc, sep="\t", dtype=str, na_filter=False)
+    # Averaged rows are no longer those that qc.tsv describes.
+    measured = sample_quality(question.data) if analysis.merge_by else quality
+    evidence.add_design(
+        sheet_factors(evidence.sheet, technical, label_column(analysis))
+        + measured_factors(measured, evidence.sheet["sample"])
     )
-    evidence.add_design(sheet_factors(evidence.sheet, technical, analysis.label) + measured)
     if refits:
         evidence.add_refits(Refits.load(refits))
     if question.folds:
@@ -59,7 +64,7 @@ def audit_analysis(
         if not analysis.brief:
             draw_figures(part, evidence, prevalence)
     with Section(methods, "Methods", analysis.name, simulated) as part:
-        show_methods(part, evidence, analysis, recipes, reads)
+        show_methods(part, evidence, analysis, recipes, reads, quality)
     leaky = evidence.tables.get("optimism", pd.DataFrame()).to_numpy().tolist()
     findings.write_text(
         json.dumps({"analysis": analysis.name, "findings": worst_first(evidence.findings), "leaky": leaky})

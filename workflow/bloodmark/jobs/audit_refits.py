@@ -23,7 +23,7 @@ def permute(
     question = load_question(matrix, design)
     result = None
     if question.folds:
-        budget = budget_for(recipe.model, *question.data.values.shape)
+        budget = budget_for(recipe, *question.data.values.shape)
         folds = audit_folds(question, validation, budget, recipe.seed)
         result = permutation_test(recipe, question.data, folds, permutations or budget.permutations)
     test.write_text(json.dumps(result))

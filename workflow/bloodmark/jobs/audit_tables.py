@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from bloodmark.evaluation.audit.finding import Finding
+from bloodmark.evaluation.audit.finding import SCORE_CHECKS, Finding
 from bloodmark.tsv import write_rows
 
 
@@ -12,6 +12,9 @@ def gather(findings: list[Path], table: Path, records: Path, leaky: Path) -> Non
     header = ["analysis", *Finding._fields]
     rows = [[audit["analysis"], *finding] for audit in audits for finding in audit["findings"]]
     write_rows(header, rows, table)
-    records.write_text(json.dumps([dict(zip(header, row, strict=True)) for row in rows]))
+    # The top of the report quotes no score of an analysis that cannot answer its question.
+    invalid = {analysis for analysis, _, level, _ in rows if level == "invalid"}
+    shown = [row for row in rows if row[0] not in invalid or row[1] not in SCORE_CHECKS]
+    records.write_text(json.dumps([dict(zip(header, row, strict=True)) for row in shown]))
     scores = [[audit["analysis"], *row] for audit in audits for row in audit["leaky"]]
     write_rows(["analysis", "model", "metric", "leaky", "honest", "gap"], scores, leaky)

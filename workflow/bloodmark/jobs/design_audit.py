@@ -9,7 +9,7 @@ from bloodmark.evaluation.audit.confounding import confounding_findings, judge_f
 from bloodmark.evaluation.audit.factors import sheet_factors
 from bloodmark.evaluation.audit.finding import Finding, worst_first
 from bloodmark.evaluation.audit.subjects import check_subjects
-from bloodmark.study.cohort import analysis_rows
+from bloodmark.study.cohort import analysis_rows, label_column
 from bloodmark.study.settings.analysis import Analysis
 from bloodmark.study.settings.columns import Columns
 from bloodmark.study.sheet import read_sheet
@@ -24,8 +24,9 @@ def audit_sheet(
     for analysis in analyses:
         cohort = pd.DataFrame(analysis_rows(samples, analysis), dtype=str).query("split == 'train'")
         cohort = cohort.assign(group=cohort["subject"]).reset_index(drop=True)
-        verdicts = judge_factors(sheet_factors(cohort, technical, analysis.label), cohort)
+        verdicts = judge_factors(sheet_factors(cohort, technical, label_column(analysis)), cohort)
         for finding in worst_first([check_subjects(cohort), *confounding_findings(verdicts)]):
-            print(f"Design of {analysis.name}, {finding.level}: {finding.message}", file=sys.stderr)
+            if finding.level != "ok":
+                print(f"Design of {analysis.name}, {finding.level}: {finding.message}", file=sys.stderr)
             rows.append((analysis.name, *finding))
     write_rows(["analysis", *Finding._fields], rows, findings)

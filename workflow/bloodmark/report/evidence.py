@@ -6,21 +6,23 @@ import pandas as pd
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from bloodmark.evaluation.audit.evidence import Evidence
+from bloodmark.evaluation.audit.optimism import SHOWN
 from bloodmark.report.section import Section
 
 CHANCE_LINE: dict[str, Any] = {"linestyle": "--", "color": "0.6", "linewidth": 1}
 SIZE = (4.6, 3.3)
 TABLES = {
-    "optimism": "LEAKY scores, from a split that puts a subject's samples on both sides, beside the honest ones.",
     "grouped": "Scores with each level of a technical factor kept in one fold, and the AUROC by subject.",
     "differences": "Differences in AUROC (first minus second) on the same subjects, with 95% intervals.",
 }
 
 
 def show_design(part: Section, evidence: Evidence) -> None:
-    rows = [(v.factor.name, v.factor.source, *v.association[:2], v.level) for v in evidence.verdicts]
+    rows = [
+        (v.factor.name, v.factor.source, *v.association[:2], v.level, v.message) for v in evidence.verdicts
+    ]
     if rows:
-        table = pd.DataFrame(rows, columns=["factor", "source", "strength", "p", "level"])
+        table = pd.DataFrame(rows, columns=["factor", "source", "strength", "p", "level", "finding"])
         caption = "How closely each factor follows the label: from 0, not at all, to 1, completely."
         part.table("confounding", table.sort_values("strength", ascending=False, kind="stable"), caption)
     if len(copies := evidence.tables["copies"]):
@@ -37,9 +39,15 @@ def show_scores(part: Section, evidence: Evidence, prevalence: float | None) -> 
     tables = evidence.tables
     if "baselines" in tables:
         caption = (
-            "Each model beside baselines that are given none of its features. Intervals are the AUROC's."
+            "Each model beside baselines that are given none of its features. Intervals are the AUROC's. "
+            "A baseline below 0.5 is no better than chance: pooling folds pushes a useless one down."
         )
         part.table("baselines", tables["baselines"], caption)
+    if len(optimism := tables.get("optimism", pd.DataFrame())):
+        caption = (
+            "LEAKY scores, from a split that puts a subject's samples on both sides, beside the honest ones."
+        )
+        part.table("audit_optimism", optimism[optimism["metric"].isin(SHOWN)], caption)
     for name, caption in TABLES.items():
         if len(tables.get(name, ())):
             part.table(f"audit_{name}", tables[name], caption)
@@ -74,7 +82,7 @@ def draw_permutations(part: Section, evidence: Evidence) -> None:
         axes.axvline(test.observed, color="C1", label="True labels")
         axes.set(xlabel="AUROC", ylabel="Refits", xlim=(0, 1.02))
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.legend(loc="upper left")
+        figure.legend(loc="outside upper center", ncols=2)
 
 
 def draw_learning_curve(part: Section, evidence: Evidence) -> None:

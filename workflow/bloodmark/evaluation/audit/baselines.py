@@ -12,25 +12,24 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from bloodmark.evaluation.audit.budget import one_repeat
 from bloodmark.evaluation.audit.confounding import Verdict
 from bloodmark.evaluation.audit.factors import Factor
-from bloodmark.evaluation.audit.finding import Finding, caution_if, with_interval
+from bloodmark.evaluation.audit.finding import Finding, joined
 from bloodmark.evaluation.metrics import probability_columns
 from bloodmark.evaluation.question import Question
 from bloodmark.evaluation.splits import Fold, make_folds
 from bloodmark.study.settings.analysis import ValidationSettings
 
 MAJORITY = "majority class"
-DEMOGRAPHIC = {"age", "sex", "gender", "male", "female"}
 MOST_LEVELS = 200
 MOST_REPEATS = 2
 
 
 def baseline_inputs(verdicts: list[Verdict], haemolysis: Factor | None) -> dict[str, list[Factor]]:
-    demographic = [v.factor for v in verdicts if v.factor.name.casefold() in DEMOGRAPHIC]
+    demographic = [v.factor for v in verdicts if v.factor.demographic]
     # A column that restates the label would score perfectly, and say nothing.
     others = [
         v.factor
         for v in verdicts
-        if not (v.factor.technical or v.association.complete or v.factor.name.casefold() in DEMOGRAPHIC)
+        if not (v.factor.technical or v.association.complete or v.factor.demographic)
     ]
     inputs = {
         "age and sex alone": demographic if others else [],
@@ -62,7 +61,12 @@ def predict_baseline(factors: list[Factor], sheet: pd.DataFrame, folds: Sequence
         )
         tested = sheet.iloc[fold.test][["sample", "group", "label"]]
         parts.append(
-            tested.assign(repeat=fold.repeat, predicted=model.predict(matrix[fold.test]), **probabilities)
+            tested.assign(
+                repeat=fold.repeat,
+                fold=fold.fold,
+                predicted=model.predict(matrix[fold.test]),
+                **probabilities,
+            )
         )
     return pd.concat(parts, ignore_index=True)
 
@@ -84,18 +88,25 @@ def majority_scores(sheet: pd.DataFrame) -> dict[str, float]:
     return {"auroc": 0.5, "balanced_accuracy": 1 / len(shares), "accuracy": shares.max()}
 
 
-def check_baselines(model: str, scores: pd.DataFrame, against: pd.DataFrame) -> Finding:
-    """`scores` is indexed by predictor, and `against` holds the model's differences from each baseline."""
-    own = scores.loc[model]
-    message = (
-        f"{model} has an AUROC of {with_interval(*own[['auroc', 'ci_low', 'ci_high']])} and an accuracy of "
-        f"{own['accuracy']:.2f}. Always naming the majority class gives 0.50 and {scores.loc[MAJORITY, 'accuracy']:.2f}."
-    )
-    if aurocs := [f"{name} {scores.loc[name, 'auroc']:.2f}" for name in against["second"]]:
-        message += f" Other baselines' AUROC: {', '.join(aurocs)}."
-    rivals = [] if own["ci_low"] > 0.5 else ["chance"]
-    # Failing to beat a baseline that is itself at chance adds nothing to that.
-    rivals += [name for name in against["second"][against["ci_low"] <= 0] if scores.loc[name, "ci_low"] > 0.5]
-    if rivals:
-        message += f" It is not clearly better than {', or '.join(rivals)}."
-    return Finding("baselines", caution_if(bool(rivals)), message)
+def check_baselines(models: list[str], scores: pd.DataFrame, differences: pd.DataFrame) -> Finding:
+    """`scores` is indexed by predictor. `differences` sets each model against each baseline above chance."""
+    aurocs = scores["auroc"]
+    # Failing to beat a baseline that is itself at chance adds nothing to failing to beat chance.
+    strong = scores.index[scores["ci_low"] > 0.5].difference(models)
+    level_with = differences[differences["second"].isin(strong) & ~(differences["ci_low"] > 0)]
+    outdone: dict[str, list[str]] = {}
+    for model in models:
+        rivals = list(level_with["second"][level_with["first"] == model])
+        if rivals or not scores.loc[model, "ci_low"] > 0.5:
+            rival = aurocs[rivals].idxmax() if rivals else MAJORITY
+            outdone.setdefault(rival, []).append(f"{model} ({aurocs[model]:.2f})")
+    if outdone:
+        sentences = [
+            f"By AUROC, {joined(names)} {'is' if len(names) == 1 else 'are'} not clearly better than "
+            f"{'always naming the ' * (rival == MAJORITY)}{rival} ({aurocs[rival]:.2f})."
+            for rival, names in outdone.items()
+        ]
+        return Finding("baselines", "caution", " ".join(sentences))
+    rest = joined(f"{name} {auroc:.2f}" for name, auroc in aurocs.drop(models).items())
+    own = joined(f"{model} {aurocs[model]:.2f}" for model in models)
+    return Finding("baselines", "ok", f"The AUROC is: {own}. Without the measurements it is: {rest}.")

@@ -5,13 +5,24 @@ from typing import NamedTuple
 
 from bloodmark.evaluation.question import Question
 from bloodmark.evaluation.splits import Fold, make_folds
+from bloodmark.models.recipe import Recipe
 from bloodmark.study.settings.analysis import ValidationSettings
-from bloodmark.study.settings.models import ModelSettings
 
 # The rough cost of one fit to a small cohort, in fits of a ridge logistic regression.
-COSTS = {"logistic": 1, "naive_bayes": 1, "tree": 2, "auto": 5, "tree_vote": 10, "ft": 10, "lstm": 100}
-OTHER_COST = 30
-SMALL_ROWS, SMALL_FEATURES, MOST_FEATURES = 100, 25_000, 50_000
+COSTS = {
+    "logistic": 1,
+    "naive_bayes": 1,
+    "tree": 2,
+    "auto": 5,
+    "ft": 5,
+    "mlp": 10,
+    "svm_rfe": 100,
+    "lstm": 100,
+}
+OTHER_COST = 25
+SMALL_ROWS, SMALL_FEATURES = 100, 25_000
+# The permutation test keeps every fold's prepared matrix, so past this many cells it has room for one.
+MOST_CELLS = 50_000_000
 MOST_FOLDS = 5
 
 
@@ -19,22 +30,28 @@ class Budget(NamedTuple):
     folds: int
     scored_folds: int  # a cohort that is large, or a model that is slow, is scored on the first alone
     permutations: int
+    repeats: int = 1  # of the folds that are grouped by a technical factor
 
 
 # Up to each cost of a fit.
 BUDGETS = (
-    (30, Budget(MOST_FOLDS, MOST_FOLDS, 99)),
+    (30, Budget(MOST_FOLDS, MOST_FOLDS, 99, repeats=3)),
     (60, Budget(3, 3, 99)),
-    (250, Budget(3, 3, 19)),
-    (float("inf"), Budget(3, 1, 19)),
+    (250, Budget(3, 3, 24)),
+    (float("inf"), Budget(3, 1, 24)),
 )
 
 
-def budget_for(model: ModelSettings, rows: int, features: int) -> Budget:
+def budget_for(recipe: Recipe, rows: int, features: int) -> Budget:
+    model = recipe.model
+    if recipe.kind == "reads":
+        features = min(features, recipe.preprocess.max_features)
+    if rows * features > MOST_CELLS:
+        return BUDGETS[-1][1]
     tuned = model.grid or model.tune_threshold
     fits = 1 + (model.inner_folds * prod(map(len, model.grid.values())) if tuned else 0)
     cost = COSTS.get(model.model, OTHER_COST) + (OTHER_COST if model.select else 0)
-    size = (1 + rows / SMALL_ROWS) * (1 + min(features, MOST_FEATURES) / SMALL_FEATURES)
+    size = (1 + rows / SMALL_ROWS) * (1 + features / SMALL_FEATURES)
     return next(budget for most, budget in BUDGETS if fits * cost * size <= most)
 
 

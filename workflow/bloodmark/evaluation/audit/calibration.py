@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bloodmark.evaluation.audit.finding import Finding, caution_if
+from bloodmark.evaluation.audit.finding import Finding, caution_if, joined
 from bloodmark.evaluation.metrics import probability_columns
 
 BINS = 5
@@ -46,10 +46,11 @@ def calibrate(predictions: pd.DataFrame, classes: list[str], positive: str | Non
     )
 
 
-def check_calibration(model: str, found: Calibration) -> Finding:
-    off = found.error > max(TOLERATED_ERROR, found.chance_error)
-    message = (
-        f"The probabilities of {model} are off by {found.error:.2f} on average, where chance alone could give "
-        f"{found.chance_error:.2f} (Brier score {found.brier:.2f})."
+def check_calibration(by_model: dict[str, Calibration]) -> Finding:
+    off = {name: c for name, c in by_model.items() if c.error > max(TOLERATED_ERROR, c.chance_error)}
+    errors = joined(
+        f"{c.error:.2f} for {name} (chance alone could give {c.chance_error:.2f})"
+        for name, c in (off or by_model).items()
     )
-    return Finding("calibration", caution_if(off), message + (" Do not read them as risks." if off else ""))
+    message = f"Stated probabilities differ from how often they came true by {errors}."
+    return Finding("calibration", caution_if(bool(off)), message + " Do not read them as risks." * bool(off))

@@ -1,13 +1,14 @@
 """Whether something other than the disease could give the label away."""
 
+import re
+from itertools import product
 from typing import NamedTuple
 
 import pandas as pd
 
-from bloodmark.errors import listed
 from bloodmark.evaluation.audit.association import Association, associate
 from bloodmark.evaluation.audit.factors import Factor
-from bloodmark.evaluation.audit.finding import Finding, Level
+from bloodmark.evaluation.audit.finding import WORST_FIRST, Finding, Level, joined
 
 # A sheet names few technical factors, each on purpose. It may hold dozens of covariates, and QC adds more.
 SIGNIFICANT = {"technical": 0.05, "measured": 0.01, "covariate": 0.01}
@@ -15,11 +16,7 @@ SIGNIFICANT = {"technical": 0.05, "measured": 0.01, "covariate": 0.01}
 LEAST_STRENGTH = 0.2
 MOSTLY_KNOWN = 0.9
 CHECKS = {"technical": "technical_factor", "measured": "qc_factor", "covariate": "covariate"}
-ALL_CLEAR = {
-    "technical": "technical factors in the sheet",
-    "measured": "measurements of QC",
-    "covariate": "covariates",
-}
+MOST_NAMED = 8
 
 
 class Verdict(NamedTuple):
@@ -34,28 +31,48 @@ def judge_factors(factors: list[Factor], sheet: pd.DataFrame) -> list[Verdict]:
 
 
 def confounding_findings(verdicts: list[Verdict]) -> list[Finding]:
-    findings = [Finding(CHECKS[v.factor.source], v.level, v.message) for v in verdicts if v.level != "ok"]
-    for source, check in CHECKS.items():
-        if clear := [v.factor.name for v in verdicts if v.level == "ok" and v.factor.source == source]:
-            message = f"The label is not clearly tied to these {ALL_CLEAR[source]}: {listed(clear)}."
-            findings.append(Finding(check, "ok", message))
+    """One for each source and level, which tells of the weightiest factor and names the others."""
+    ranked = sorted(verdicts, key=lambda v: (not v.factor.demographic, -v.association.strength))
+    findings = []
+    for (source, check), level in product(CHECKS.items(), WORST_FIRST):
+        found = [v for v in ranked if (v.factor.source, v.level) == (source, level)]
+        if level == "ok":
+            sentences = [v.message for v in found if v.message]
+            if clear := [v for v in found if not v.message]:
+                sentences.insert(0, f"The label is not clearly tied to {names(clear, 'or')}.")
+        else:
+            sentences = [v.message for v in found[:1]]
+            if len(found) > 1:
+                verb = "fully determined by" if level == "invalid" else "tied to"
+                sentences.append(f"The label is also {verb} {names(found[1:], 'and')}.")
+        if sentences:
+            findings.append(Finding(check, level, " ".join(sentences)))
     return findings
+
+
+def names(verdicts: list[Verdict], last: str) -> str:
+    more = len(verdicts) - MOST_NAMED
+    return joined([v.factor.shown for v in verdicts[:MOST_NAMED]] + [f"{more} more"] * (more > 0), last)
 
 
 def judge(factor: Factor, sheet: pd.DataFrame) -> Verdict:
     found = associate(factor, sheet)
-    name, labels = repr(factor.name), sheet["label"]
-    # Many small levels each hold one class by chance, but one level a class is never an accident.
-    one_a_class = not factor.numeric and factor.values.nunique() <= labels.nunique()
+    name, labels = factor.shown, sheet["label"]
     clear = found.p <= SIGNIFICANT[factor.source] and found.strength >= LEAST_STRENGTH
-    if found.complete and (clear or one_a_class):
+    if found.complete:
+        if not factor.technical and restates(factor, labels):
+            return Verdict(factor, found, "ok", f"The column {name} restates the label.")
         message = f"The label is fully determined by {name}: {describe(factor, labels)}."
-        if is_decisive(factor, labels):
-            cure = "It needs samples of every class that were processed alike."
-            message += f" This study cannot answer the question: a model may be reading {name} alone. {cure}"
-            return Verdict(factor, found, "invalid", message)
-        doubt = "Unless it only restates the label, a model may be reading it in place of the disease."
-        return Verdict(factor, found, "caution", f"{message} {doubt}")
+        # Many small levels each hold one class by chance, but some patterns are never an accident.
+        glaring = far_apart(factor, labels) if factor.numeric else factor.values.nunique() <= labels.nunique()
+        if (glaring or found.p <= SIGNIFICANT["technical"]) and is_decisive(factor, labels):
+            cure = "Samples of every class need to be processed alike."
+            return Verdict(factor, found, "invalid", f"{message} A model may be reading that alone. {cure}")
+        if clear or glaring:
+            doubt = (
+                "it only restates the label" if factor.source == "covariate" else "the disease causes that"
+            )
+            return Verdict(factor, found, "caution", f"{message} Unless {doubt}, it may explain the score.")
     if clear:
         message = (
             f"The label is tied to {name} (strength {found.strength:.2f} of 1, p = {found.p:.2g}): "
@@ -67,17 +84,33 @@ def judge(factor: Factor, sheet: pd.DataFrame) -> Verdict:
         gaps = associate(recorded, sheet)
         if gaps.p <= SIGNIFICANT["covariate"] and gaps.strength >= LEAST_STRENGTH:
             shares = factor.values.notna().groupby(labels).mean()
-            message = ", ".join(f"{share:.0%} of {label!r}" for label, share in shares.items())
-            message = f"The sheet gives {name} for {message}, so the classes cannot be compared on it."
+            message = joined(f"{share:.0%} of {label!r}" for label, share in shares.items())
+            message = f"The classes cannot be compared on {name}, which is known for {message}."
             return Verdict(factor, found, "caution", message)
     return Verdict(factor, found, "ok", "")
+
+
+def restates(factor: Factor, labels: pd.Series) -> bool:
+    """Whether its levels name a class, as `healthy control` does `control`."""
+    return not factor.numeric and any(
+        len(label) > 1 and levels.str.contains(rf"(?i)(?<![a-z0-9]){re.escape(label)}(?![a-z0-9])").all()
+        for label, levels in factor.values.dropna().groupby(labels)
+    )
+
+
+def far_apart(factor: Factor, labels: pd.Series) -> bool:
+    """Whether even the nearest samples of two classes differ by a measurement's decisive ratio."""
+    if factor.source != "measured" or factor.decisive_ratio is None:
+        return False
+    low, high = factor.values.groupby(labels).agg(["min", "max"]).sort_values("min").to_numpy().T
+    return bool((low[1:] >= factor.decisive_ratio * high[:-1]).all())
 
 
 def is_decisive(factor: Factor, labels: pd.Series) -> bool:
     """Whether a factor that separates the classes leaves the study unable to answer."""
     if not factor.technical or factor.values.notna().groupby(labels).mean().min() < MOSTLY_KNOWN:
         return False
-    if not factor.numeric:
+    if not factor.numeric or factor.source == "technical":
         return True
     medians = factor.values.groupby(labels).median().sort_values().to_numpy()
     return factor.decisive_ratio is not None and (medians[1:] >= factor.decisive_ratio * medians[:-1]).all()
@@ -92,7 +125,10 @@ def describe(factor: Factor, labels: pd.Series) -> str:
         )
     counts = pd.crosstab(factor.values.rename("level"), labels)
     if len(counts) > 4:
-        return f"{((counts > 0).sum(axis=1) == 1).sum()} of its {len(counts)} levels hold one class only"
+        pure = (counts > 0).sum(axis=1) == 1
+        alone = [repr(label) for label in counts if not counts[label][~pure].any() and not pure.all()]
+        apart = f", and no other class shares a level with {joined(alone, 'or')}" if alone else ""
+        return f"{pure.sum()} of its {len(counts)} levels hold one class only{apart}"
     return "; ".join(
         f"{level!r} has " + " and ".join(f"{count} {label!r}" for label, count in row.items() if count)
         for level, row in counts.iterrows()

@@ -71,13 +71,12 @@ class Evidence:
         scored = [score_models(table, question.classes, question.positive, self.seed) for table in predicted]
         scores = comparisons.side_by_side(pd.concat([self.metrics, *scored]), ["model"])
         scores.loc[baselines.MAJORITY] = pd.Series(baselines.majority_scores(self.sheet))
-        pairs = [*combinations(models, 2), *product(models, inputs)]
+        # Pooled folds put a useless baseline below chance, which would flatter a model's lead over it.
+        pairs = [*combinations(models, 2), *product(models, [n for n in inputs if scores["auroc"][n] > 0.5])]
         differences = comparisons.difference_table(
             pd.concat([self.predictions, *predicted]), pairs, question, self.seed
         )
-        for model in models:
-            against = differences[(differences["first"] == model) & differences["second"].isin(list(inputs))]
-            self.findings.append(baselines.check_baselines(model, scores, against))
+        self.findings.append(baselines.check_baselines(models, scores, differences))
         self.findings += comparisons.check_comparisons(differences, models)
         given = {name: ", ".join(factor.name for factor in factors) for name, factors in inputs.items()}
         self.tables |= {
@@ -87,9 +86,10 @@ class Evidence:
 
     def add_calibration(self) -> None:
         for model, rows in self.predictions.groupby("model", sort=False):
-            found = calibrate(rows, self.question.classes, self.question.positive, self.seed)
-            self.calibrations[model] = found
-            self.findings.append(check_calibration(model, found))
+            self.calibrations[model] = calibrate(
+                rows, self.question.classes, self.question.positive, self.seed
+            )
+        self.findings.append(check_calibration(self.calibrations))
 
     def add_predictive_values(self, prevalence: float | None) -> None:
         if (positive := self.question.positive) is None:

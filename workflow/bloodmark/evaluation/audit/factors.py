@@ -1,5 +1,6 @@
 """What is known about each sample apart from its features: from the sheet, and measured by QC."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
@@ -17,17 +18,18 @@ ALWAYS_TECHNICAL = {"batch", "kit", "study", "instrument"} | {
     "study_accession",
     "instrument_model",
 }
-DETECTED = {"layout": "detected read layout", "sra_lite": "SRA Lite qualities"}
+DEMOGRAPHIC = {"age", "sex", "gender", "male", "female"}
+DETECTED = {"layout": "the detected read layout", "sra_lite": "SRA Lite qualities"}
 # Each column of qc.tsv, its name, and the ratio between classes that no disease would cause. Without a
 # ratio, a disease might move the measurement by any amount, so it cannot make a study invalid.
 MEASURED = {
-    "reads_in": ("sequencing depth", 2.0),
-    "total": ("sequencing depth", 2.0),
+    "reads_in": ("sequencing depth", 1.5),
+    "total": ("sequencing depth", 1.5),
     "mean_quality": ("base quality", 1.1),
-    "kept_share": ("share of reads kept", None),
+    "kept_share": ("the share of reads kept", None),
     "mean_length": ("insert length", None),
-    "detected": ("features detected", None),
-    "missing": ("missing values", None),
+    "detected": ("the number of features detected", None),
+    "missing": ("the number of missing values", None),
     "median": ("median signal", None),
 }
 
@@ -37,7 +39,7 @@ class Factor:
     name: str
     source: Literal["technical", "measured", "covariate"]
     values: pd.Series  # by row, numbers or text, NaN where unknown
-    decisive_ratio: float | None = 1.0  # of a numeric factor: see MEASURED
+    decisive_ratio: float | None = None  # see MEASURED
 
     @property
     def numeric(self) -> bool:
@@ -46,6 +48,15 @@ class Factor:
     @property
     def technical(self) -> bool:
         return self.source != "covariate"
+
+    @property
+    def demographic(self) -> bool:
+        return re.split(r"[\W_]", self.name.casefold())[0] in DEMOGRAPHIC
+
+    @property
+    def shown(self) -> str:
+        """In a sentence. Only the sheet's own names are quoted."""
+        return self.name if self.source == "measured" else repr(self.name)
 
 
 def sheet_factors(sheet: pd.DataFrame, declared: Collection[str], predicted: str) -> list[Factor]:
@@ -77,12 +88,17 @@ def spellings(column: pd.Series) -> dict[str, str]:
 
 
 def measured_factors(qc: pd.DataFrame, samples: pd.Series) -> list[Factor]:
-    """`qc` is qc.tsv, read as text."""
-    qc = qc.drop_duplicates("sample").set_index("sample").reindex(samples.map(cell)).set_axis(samples.index)
+    """`qc` has the columns of qc.tsv, whose ids are guarded against spreadsheets."""
+    qc = qc.set_axis(qc["sample"].map(cell)).groupby(level=0).head(1)
+    qc = qc.reindex(samples.map(cell)).set_axis(samples.index)
     factors = [
-        Factor(name, "measured", pd.to_numeric(qc[column], errors="coerce"), ratio)
+        Factor(name, "measured", pd.to_numeric(qc[column], errors="coerce").astype(float), ratio)
         for column, (name, ratio) in MEASURED.items()
         if column in qc
     ]
-    factors += [Factor(name, "measured", qc[column]) for column, name in DETECTED.items() if column in qc]
+    factors += [
+        Factor(name, "measured", qc[column].replace("", np.nan))
+        for column, name in DETECTED.items()
+        if column in qc
+    ]
     return [factor for factor in factors if factor.values.nunique() > 1]

@@ -14,11 +14,12 @@ from bloodmark.evaluation.audit.finding import Finding, caution_if
 
 # Each marker's names in tables, and a stretch that all its isomiRs share. miR-23b differs at the last base.
 MARKERS = (
-    (re.compile(r"(hsa.)?mir.?451a?$", re.IGNORECASE), "ACCGTTACCATTACTG"),
-    (re.compile(r"(hsa.)?mir.?23a(.3p)?$", re.IGNORECASE), "CACATTGCCAGGGATTT"),
+    (re.compile(r"(?i)([a-z]{3}.)?mir.?451a?(.5p)?$|MIMAT0001631$"), "ACCGTTACCATTACTG"),
+    (re.compile(r"(?i)([a-z]{3}.)?mir.?23a(.3p)?$|MIMAT0000078$"), "CACATTGCCAGGGATTT"),
 )
 # Tukey's far-out fence, and at least this many doublings above the median.
 FENCE, LEAST_DOUBLINGS = 3, 3
+LOGGED_BELOW = 30
 
 
 def haemolysis_factor(data: Dataset) -> Factor | None:
@@ -26,15 +27,19 @@ def haemolysis_factor(data: Dataset) -> Factor | None:
     if data.sequences is not None:
         paths, rows = np.unique(data.sequences, return_inverse=True)
         counts = np.array([count_in_library(path) for path in paths], dtype=float)[rows]
-    elif data.kind == "counts":
+    elif data.kind in ("counts", "microarray"):
         named = [[bool(pattern.match(name)) for name in data.features.tolist()] for pattern, _ in MARKERS]
         counts = np.column_stack([np.nansum(data.values[:, columns], axis=1) for columns in named])
+        # No intensity stays this low unless it was logged.
+        if data.kind == "microarray" and all(map(any, named)) and np.nanmax(data.values[0]) < LOGGED_BELOW:
+            counts = 2.0 ** np.column_stack([data.values[:, columns].mean(axis=1) for columns in named])
+        counts = np.nan_to_num(counts).clip(0)
     else:
         return None
     if (counts > 0).all(axis=1).mean() < 0.5:
         return None
     red, steady = np.log2(counts + counts[counts > 0].min() / 2).T
-    return Factor("haemolysis", "measured", pd.Series(red - steady), None)
+    return Factor("haemolysis", "measured", pd.Series(red - steady))
 
 
 def count_in_library(path: str) -> list[int]:
@@ -61,5 +66,5 @@ def check_haemolysis(factor: Factor, sheet: pd.DataFrame) -> Finding:
     low, median, high = factor.values.quantile([0.25, 0.5, 0.75])
     outlying = sheet["sample"][factor.values > max(high + FENCE * (high - low), median + LEAST_DOUBLINGS)]
     if len(outlying):
-        message += f" It is far above the rest in {listed(outlying.unique())}."
+        message += f" It is far above the rest in {listed(outlying.unique(), 5)}."
     return Finding("haemolysis", caution_if(differs or len(outlying) > 0), message)

@@ -30,17 +30,20 @@ def optimism_table(leaky: pd.DataFrame, honest: pd.DataFrame) -> pd.DataFrame:
 
 
 def check_optimism(table: pd.DataFrame) -> list[Finding]:
-    findings = []
-    for model, rows in table.groupby("model", sort=False):
-        auroc, balanced = (rows.set_index("metric").loc[name] for name in SHOWN)
-        message = (
-            f"A leaky split, which puts a subject's samples on both sides, gives {model} an AUROC of "
-            f"{auroc['leaky']:.2f} and a balanced accuracy of {balanced['leaky']:.2f}. "
+    """About the first model, whose score is the headline."""
+    if table.empty:
+        return []
+    model = table["model"].iloc[0]
+    auroc, balanced = (table.set_index(["model", "metric"]).loc[(model, name)] for name in SHOWN)
+    message = (
+        f"A leaky split, which puts a subject's samples on both sides, would give {model} an AUROC of "
+        f"{auroc['leaky']:.2f} and a balanced accuracy of {balanced['leaky']:.2f}. "
+    )
+    if pd.isna(auroc["honest"]):
+        message += "There is no honest score to set beside it, and it says nothing about new subjects."
+    else:
+        message += (
+            f"The honest scores, the ones to quote, are {auroc['honest']:.2f} and {balanced['honest']:.2f}."
         )
-        if pd.isna(auroc["honest"]):
-            message += "There is no honest score to set beside it, and it says nothing about new subjects."
-        else:
-            message += f"The honest scores, the ones to quote, are {auroc['honest']:.2f} and {balanced['honest']:.2f}."
-        small = auroc["gap"] < NOTABLE_GAP and balanced["gap"] < NOTABLE_GAP
-        findings.append(Finding("optimism_gap", caution_if(not small), message))
-    return findings
+    small = auroc["gap"] < NOTABLE_GAP and balanced["gap"] < NOTABLE_GAP
+    return [Finding("optimism_gap", caution_if(not small), message)]

@@ -28,6 +28,7 @@ class PermutationTest(NamedTuple):
     observed: float
     shuffled: list[float]
     p: float
+    subjects: int  # in the test folds
 
 
 def permutation_test(recipe: Recipe, data: Dataset, folds: Sequence[Fold], most: int) -> PermutationTest:
@@ -43,7 +44,8 @@ def permutation_test(recipe: Recipe, data: Dataset, folds: Sequence[Fold], most:
         return metric("auroc", labels[tested], probabilities, classes, recipe.positive)
 
     observed = auroc(labels)
-    return PermutationTest(observed, *sequential_p(observed, lambda: auroc(shuffle()), most))
+    shuffled, p = sequential_p(observed, lambda: auroc(shuffle()), most)
+    return PermutationTest(observed, shuffled, p, len(set(groups[tested])))
 
 
 def fold_predictor(recipe: Recipe, data: Dataset, fold: Fold) -> Predictor:
@@ -102,7 +104,7 @@ def sequential_p(observed: float, draw: Callable[[], float], most: int) -> tuple
     rank from a stop at the first look, through fewer matches, to later stops for too many (Besag and Clifford).
     """
     first_look = max(FIRST_LOOK, 2 * most // 5)
-    too_many = max(3, int(ALPHA * (most + 1)) + 1)
+    too_many = max(2, int(ALPHA * (most + 1)) + 1)
     scores: list[float] = []
     matches = 0
     while len(scores) < most and matches < too_many and not (len(scores) == first_look and matches == 0):
@@ -122,7 +124,8 @@ def check_permutations(model: str, test: PermutationTest) -> Finding:
     verdict = "does better than" if significant else "was not shown to do better than"
     message = (
         f"{model} {verdict} chance (permutation test, p = {test.p:.2g}): {matches} of {len(test.shuffled)} "
-        f"refits to shuffled labels reached its AUROC of {test.observed:.2f} on the same folds."
+        f"refits to shuffled labels reached its AUROC of {test.observed:.2f} in one pass over {test.subjects} "
+        "held-out subjects."
     )
     if matches == 0 and not significant:
         message += " Set audit.permutations to at least 19: fewer cannot show significance."

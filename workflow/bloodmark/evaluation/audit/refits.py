@@ -39,7 +39,7 @@ def refit(
     held_out, learning = [], pd.DataFrame()
     if question.folds:
         held_out = factors_to_hold_out(judge_factors([f for f in factors if f.technical], data.sheet))
-        folds = audit_folds(question, validation, budget_for(first.model, *data.values.shape), first.seed)
+        folds = audit_folds(question, validation, budget_for(first, *data.values.shape), first.seed)
         learning = learning_curve(first, question, folds)
     return Refits(
         leaky_scores(recipes, question, validation.folds, first.seed),

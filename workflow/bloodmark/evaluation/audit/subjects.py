@@ -12,7 +12,7 @@ def describe_cohort(sheet: pd.DataFrame) -> str:
     sizes = ", ".join(
         f"{size} {label!r}" for label, size in sheet.groupby("label")["group"].nunique().items()
     )
-    text = f"{sheet['sample'].nunique()} samples come from {sheet['group'].nunique()} independent subjects: {sizes}."
+    text = f"{sheet['sample'].nunique():,} samples come from {sheet['group'].nunique():,} subjects: {sizes}."
     paired = (sheet.groupby("group")["label"].nunique() > 1).sum()
     return f"{text} {paired} of them have samples in more than one class." if paired else text
 
