@@ -1,4 +1,4 @@
-"""Tables to the matrix, and for every kind of data a description of each analysis's cohort."""
+# Tables to the matrix, and for every kind of data a description of each analysis's cohort.
 
 from bloodmark.study.cohort import label_column
 
@@ -30,7 +30,6 @@ if study.kind != "reads":
         params:
             files=files,
             settings=settings(
-                *("tables", "dataset", "study.grid", "study.sheet", "report.section", "report.table_notes", "jobs.tables"),
                 kind=study.kind,
                 samples=[sample.id for sample in study.samples.values()],
                 reading=table_reading(),
@@ -60,8 +59,6 @@ rule describe_cohort:
     params:
         files=files,
         settings=settings(
-            *("tables", "report.section", "report.cohort", "report.pca", "report.structure"),
-            *("report.replicate_clusters", "jobs.cohort"),
             name=lambda wildcards: analysis_of(wildcards).name,
             preprocess=study.config.preprocess,
             genotypes=study.config.genotypes,

@@ -108,8 +108,9 @@ def scatter(axes: Axes, projection: Projection, values: pd.Series, splits: pd.Se
     numeric, known = values.dtype.kind == "f", values.notna().to_numpy()
     colours = {} if numeric else palette(sorted(values.dropna().unique()))
     size = float(np.clip(3000 / len(values), 4, 24))
-    style = {"s": size, "linewidths": 0, "alpha": 0.8, "rasterized": len(values) > 1000}
+    style = {"linewidths": 0, "alpha": 0.8, "rasterized": len(values) > 1000}
     for split, marker in MARKERS.items():
+        style["s"] = size if split == "train" else 1.6 * size  # a triangle covers less than a circle
         rows = (splits == split).to_numpy()
         axes.scatter(*projection.scores[rows & ~known, :2].T, color=UNKNOWN, marker=marker, **style)
         shown = values[rows & known]
