@@ -17,7 +17,7 @@ class TableSettings(Settings):
     id_column: str | None = None
     """The column that names the rows, if not the first or a known tool's own: `UID` gives mirtop's isomiRs."""
     ignore: Annotated[list[str], OneOrMore] = []
-    """Rows or columns that are not measurements, such as a diagnosis, a date or a spike-in."""
+    """Numeric rows or columns that are not features, such as a clinical score or a spike-in."""
     missing: Annotated[list[str], OneOrMore] = []
     """More spellings of a missing value, such as `-999` or `haemolysed`."""
 
