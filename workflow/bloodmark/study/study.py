@@ -17,6 +17,7 @@ from bloodmark.study.figures import check_figures
 from bloodmark.study.settings.analysis import Analysis
 from bloodmark.study.settings.models import ModelSettings
 from bloodmark.study.settings.study import StudyConfig
+from bloodmark.study.settings.tables import NO_BATCHES
 from bloodmark.study.sheet import Sample, Sheet, check_sources, parse_sheet, read_sheet
 
 SIMULATED = Path("simulated")
@@ -132,6 +133,8 @@ def load_study(config: StudyConfig) -> Study:
         cohorts = {name: analysis_rows(sheet, analysis) for name, analysis in config.analyses.items()}
         for name, rows in cohorts.items():
             check_cohort(rows, config.analyses[name])
+            if config.preprocess.combat and not any(row["batch"] for row in rows):
+                raise InputError(NO_BATCHES)
     except InputError as error:
         return Study(config, kind, sheet, samples, {}, {}, str(error))
     analyses = {file_name(name): analysis for name, analysis in config.analyses.items()}

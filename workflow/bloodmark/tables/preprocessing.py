@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed, suggest
 from bloodmark.study.settings.genotypes import GenotypeSettings
-from bloodmark.study.settings.tables import PreprocessSettings
+from bloodmark.study.settings.tables import NO_BATCHES, PreprocessSettings
 from bloodmark.tables.columns import as_text, chunks, gather, locate, locate_loosely, medians, moments
 from bloodmark.tables.combat import ComBat
 from bloodmark.tables.covariates import Covariate
@@ -114,10 +114,7 @@ class NumericPreparation(BaseEstimator):
         self.combat_ = None
         if self.settings.combat:
             if not data.column("batch").astype(bool).any():
-                raise InputError(
-                    "preprocess.combat is on, but the sheet gives no batches. "
-                    "Add a `batch` column, or name yours under columns.batch."
-                )
+                raise InputError(NO_BATCHES)
             self.combat_ = ComBat().fit(matrix, data.column("batch"))
         return self._correct(matrix, data)
 

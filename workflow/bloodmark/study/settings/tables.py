@@ -6,6 +6,8 @@ from pydantic import Field
 
 from bloodmark.study.settings.base import OneOrMore, Settings
 
+NO_BATCHES = "preprocess.combat is on, but the sheet gives no batches. Add a `batch` column, or name yours under columns.batch."
+
 
 class TableSettings(Settings):
     orientation: Literal["samples_in_rows", "samples_in_columns"] | None = None
