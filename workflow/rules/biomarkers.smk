@@ -1,4 +1,4 @@
-"""Named biomarkers and the smallest panel."""
+# Named biomarkers and the smallest panel.
 
 from bloodmark import lifecycle
 
@@ -15,13 +15,13 @@ if ANNOTATION.fasta:
 
 
 rule fetch_mirbase:
-    localrule: ARCHIVE.on_login_node
     output:
         fasta=MIRBASE,
     log:
         "logs/fetch_mirbase.log",
     # A server that is down should stop the run before the long work, not after it.
     priority: 10
+    localrule: ARCHIVE.on_login_node
     conda:
         environment()
     resources:
@@ -55,7 +55,6 @@ rule biomarkers:
     params:
         files=files,
         settings=settings(
-            *MODEL_CODE,
             *("evaluation.biomarkers", "evaluation.levels", "evaluation.metrics", "jobs.biomarkers"),
             *("report.biomarkers", "report.feature_plots", "report.headline", "report.section"),
             analysis=analysis_of,
@@ -69,13 +68,13 @@ rule biomarkers:
 
 
 rule biomarkers_table:
-    localrule: True
     input:
         tables=expand(rules.biomarkers.output.table, analysis=WITH_BIOMARKERS),
     output:
         joined=report("biomarkers.tsv", category="Tables"),
     log:
         "logs/biomarkers_table.log",
+    localrule: True
     conda:
         environment()
     resources:

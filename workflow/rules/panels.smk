@@ -1,4 +1,4 @@
-"""Short lists of features, and tests of each feature alone."""
+# Short lists of features, and tests of each feature alone.
 
 from bloodmark.study.settings.models import ModelSettings
 

@@ -70,8 +70,10 @@ def show_smallest_panel(
     scores = score_models(panel.predictions.assign(model="cross-validation"), classes, positive, seed)
     gap, low, high = paired_difference(panel.predictions, full, classes, positive, seed)
     verdict = "It does not keep the score." if high < 0 or gap < -NOTABLE_LOSS else ""
+    fewest, most = min(panel.fold_sizes), max(panel.fold_sizes)
+    sizes = f"{fewest} to {most} features" if fewest < most else f"{most} feature{'s' * (most > 1)}"
     part.text(
-        f"The smallest panel: each training fold chose {min(panel.fold_sizes)} to {max(panel.fold_sizes)} features "
+        f"The smallest panel: each training fold chose {sizes} "
         "for a logistic regression. In held-out subjects these panels had an AUROC of "
         f"{with_interval(scores, 'cross-validation', 'auroc')}, which differs from the {model} model's by "
         f"{gap:+.2f} ({low:+.2f} to {high:+.2f}). {verdict}".strip()

@@ -1,0 +1,193 @@
+"""Biomarkers from folds that were really fitted, for each kind of data."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_array
+from sklearn.metrics import roc_auc_score
+
+from bloodmark.dataset import Dataset
+from bloodmark.evaluation.biomarkers.ranking import stability
+from bloodmark.evaluation.biomarkers.reference import read_reference
+from bloodmark.jobs import matrix
+from bloodmark.jobs.reads import collapse_sample
+from bloodmark.models.registry import MODELS
+from bloodmark.simulate.reads import vary, write_library
+from cohorts import cohort
+from genotype_cohorts import genotypes
+from in_process import validate
+
+pytestmark = pytest.mark.xdist_group("biomarkers")
+PLANTED = {f"f{column}" for column in range(5)}
+TRUSEQ = "TGGAATTCTCGGGTGCCAAGG"
+
+
+def models_for(kind):
+    quick = {"rf": {"n_estimators": 60}, "extra_trees": {"n_estimators": 60}, "svm_rfe": {"inner_folds": 2}}
+    suited = [name for name, model in MODELS.items() if model.input_for(kind)]
+    return [{"model": name, "params": quick.get(name, {})} for name in suited]
+
+
+def read_libraries(files, folder, **counting):
+    """`files` gives each sample's reads."""
+    tables, measured = ([folder / f"{sample}.{suffix}" for sample in files] for suffix in ("parquet", "json"))
+    for path, table, qc in zip(files.values(), tables, measured, strict=True):
+        if not table.exists():
+            collapse_sample([path], {}, table, qc, 1)
+    saved = folder / f"features{len(json.dumps(counting))}"
+    matrix.build(tables, measured, list(files), counting, "auto", saved, folder / "qc.tsv", 1)
+    return Dataset.load(saved)
+
+
+@pytest.fixture(scope="module")
+def mirbase(data):
+    return data / "reference/mirbase/hsa_mature.fa"
+
+
+@pytest.fixture(scope="module")
+def libraries(mirbase, tmp_path_factory):
+    """Simulated reads of 300 real miRNAs, of which ten change twofold, and so does one RNA that miRBase lacks."""
+    folder, rng = tmp_path_factory.mktemp("libraries"), np.random.default_rng(0)
+    distinct = pd.DataFrame(read_reference(mirbase)[:600], columns=["name", "sequence"]).drop_duplicates(
+        "sequence"
+    )
+    mirnas = distinct.sample(300, random_state=0)
+    novel = "GACCTTCGATCCGGAATCGTAC"
+    abundance = np.append((np.arange(300) + 10.0) ** -1.2, 0.01)
+    planted = np.arange(5, 105, 10)
+    in_cases = np.ones(301)
+    in_cases[[*planted, 300]] = 2.0 ** (-1) ** np.arange(11)
+    labels = {f"s{number}": ("control", "case")[number % 2] for number in range(30)}
+    files = {sample: folder / f"{sample}.fastq.gz" for sample in labels}
+    for seed, (sample, label) in enumerate(labels.items()):
+        shares = vary(abundance * (in_cases if label == "case" else 1), 0.3, rng)
+        write_library(files[sample], [*mirnas["sequence"], novel], shares, 15_000, seed=seed)
+    sheet = pd.DataFrame({"sample": labels.keys(), "label": labels.values()})
+
+    def read(**counting):
+        return replace(read_libraries(files, folder, **counting), sheet=sheet)
+
+    return read, mirnas["name"].iloc[planted].tolist(), novel
+
+
+@pytest.mark.parametrize(
+    ("counting", "models"),
+    [({}, ["auto", "mlp", "lda_rf"]), ({"k": 6}, ["logistic"]), ({"features": "sequences"}, ["logistic"])],
+)
+def test_nine_of_ten_planted_mirnas_are_among_the_top_fifteen(libraries, mirbase, tmp_path, counting, models):
+    read, planted, novel = libraries
+    found = validate(read(**counting), tmp_path, models).findings(mirbase).table
+    for _, table in found.groupby("model"):
+        named = table[table["name"] != ""].head(15).set_index("name")
+        assert len(set(named.index) & set(planted)) >= 9
+        directions = dict(zip(planted, ["up", "down"] * 5, strict=True))
+        assert all(
+            named.loc[name, "direction"] == directions[name] for name in named.index.intersection(planted)
+        )
+        assert table.head(20).set_index("feature").loc[novel, "type"] == "candidate"
+    assert not found[found["name"] != ""].duplicated(["model", "name"]).any()
+
+
+def test_parkinsons_biomarkers_have_mirbase_names(data, mirbase, tmp_path):
+    source = data / "reads/parkinson_collapsed"
+    sheet = pd.read_csv(source / "samples.tsv", sep="\t")
+    reads = read_libraries(dict(zip(sheet["sample"], source / sheet["reads"], strict=True)), tmp_path)
+    table, _ = validate(reads, tmp_path, ["logistic"], source / "samples.tsv").biomarkers(mirbase)
+    assert table.columns[:6].tolist() == ["analysis", "model", "feature", "name", "importance", "stability"]
+    assert table["name"].head(20).isin(dict(read_reference(mirbase))).sum() >= 18
+    assert table["feature"].head(20).str.len().min() >= 16
+    assert {"biomarker_plots", "biomarker_heat_map"} <= {path.stem for path in tmp_path.glob("section/*.png")}
+
+
+def test_without_a_reference_an_adapter_dimer_leads_with_a_caution(tmp_path):
+    rng = np.random.default_rng(0)
+    sequences = ["".join(rng.choice(list("ACGT"), 22)) for _ in range(40)] + ["ACG" + TRUSEQ[2:]]
+    labels = {f"s{number}": "ab"[number % 2] for number in range(12)}
+    for sample, label in labels.items():
+        counts = rng.poisson(vary(np.append(np.ones(40), 10 if label == "a" else 1), 0.3, rng) * 1e5)
+        pd.DataFrame({"sequence": sequences, "count": counts}).to_csv(tmp_path / f"{sample}.csv", index=False)
+    reads = read_libraries({sample: tmp_path / f"{sample}.csv" for sample in labels}, tmp_path)
+    sheet = pd.DataFrame({"sample": labels.keys(), "label": labels.values()})
+    table, text = validate(replace(reads, sheet=sheet), tmp_path, ["logistic"]).biomarkers()
+    assert table.loc[0, ["feature", "adapter"]].tolist() == [sequences[-1], TRUSEQ]
+    assert table["adapter"].count() == 1
+    assert "Caution: adapter sequence" in text and "annotation.fasta" in text
+
+
+def test_every_model_of_a_table_ranks_a_planted_feature_first(tmp_path):
+    models = models_for("counts")
+    table = validate(cohort(36, features=15, effect=2.5, kind="counts"), tmp_path, models).findings().table
+    first = table.drop_duplicates("model")
+    assert first["model"].tolist() == [model["model"] for model in models]
+    assert set(first["feature"]) <= PLANTED
+    assert table["stability"].between(0, 1).all()
+    assert table.groupby("model")["importance"].sum().tolist() == pytest.approx([1] * len(models))
+
+
+def test_every_model_of_genotypes_ranks_the_risk_allele_first(tmp_path):
+    rng = np.random.default_rng(0)
+    labels = np.resize(["case", "control"], 90)
+    alleles = rng.choice(["01", "02", "03", "04", "05"], (2, 90, 2))
+    alleles[1, labels == "case", 0] = "15"
+    columns = {locus: list(map(" ".join, pairs)) for locus, pairs in zip(["A", "DRB1"], alleles, strict=True)}
+    table, text = validate(genotypes(columns, labels), tmp_path, models_for("genotypes")).biomarkers()
+    first = table.drop_duplicates("model")
+    assert len(first) == len(models_for("genotypes"))
+    assert set(zip(first["feature"], first["direction"], first["class"], strict=True)) == {
+        ("DRB1*15", "up", "case")
+    }
+    assert "each training fold chose 1 feature" in text
+
+
+def test_probes_are_named_by_the_probe_map(tmp_path):
+    (tmp_path / "map.tsv").write_text("ID\tGene Symbol\n" + "".join(f"f{n}\tGENE{n}\n" for n in range(1, 40)))
+    arrays = cohort(effect=2, kind="microarray")
+    found = validate(replace(arrays, values=arrays.values + 8), tmp_path, ["logistic"])
+    table = found.findings(probe_map=tmp_path / "map.tsv").table.set_index("feature")
+    assert table["name"].to_dict() == {"f0": "f0"} | {f"f{n}": f"GENE{n}" for n in range(1, 40)}
+
+
+def test_a_table_of_sequences_is_named_by_the_reference(mirbase, tmp_path):
+    records = read_reference(mirbase)[100:110]
+    counts = cohort(features=11, effect=2, kind="counts")
+    counts = replace(
+        counts, features=np.array([*(bases.replace("T", "U") for _, bases in records), "spike-in"])
+    )
+    table = validate(counts, tmp_path, ["logistic"]).findings(mirbase).table.set_index("feature")
+    assert table.loc[counts.features, "name"].tolist() == [*(name for name, _ in records), "spike-in"]
+
+
+def test_effects_compare_subjects_not_visits(tmp_path):
+    visits = cohort(subjects=20, visits=3, features=6, effect=-1, subject_sd=1)
+    row = (
+        validate(visits, tmp_path, ["logistic"], positive="b").findings().table.set_index("feature").loc["f0"]
+    )
+    medians = np.median(visits.values[:, 0].reshape(20, 3), axis=1)
+    a, b = medians[::2], medians[1::2]
+    cohens_d = (b.mean() - a.mean()) / np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / 2)
+    assert row["effect_size"] == pytest.approx(cohens_d * (1 - 3 / 71), rel=1e-4)
+    assert row["auroc"] == pytest.approx(roc_auc_score(np.arange(20) % 2, medians))
+    assert (row["direction"], row["class"]) == ("down", "b")
+
+
+def test_users_text_covariates_and_three_classes_reach_the_section(tmp_path):
+    data = cohort(features=6, effect=1, classes=("$x$", "a/b", "<b>é"))
+    data.values[:8, 1] = np.nan
+    names = np.array(["=1+1", "$\\frac$", "label", "subject", "{x}", "NA"])
+    data = replace(data, features=names, sheet=data.sheet.assign(age=np.arange(30) % 3 * 10 + np.arange(30)))
+    table, _ = validate(data, tmp_path, [{"model": "logistic", "covariates": ["age"]}]).biomarkers()
+    assert set(table["feature"]) == {"'=1+1", *names[1:], "age"}
+
+
+def test_a_model_that_uses_nothing_lists_nothing(tmp_path):
+    flat = cohort(features=3)
+    table, _ = validate(replace(flat, values=np.ones((30, 3))), tmp_path, ["tree"]).biomarkers()
+    assert table.empty
+
+
+def test_stability_is_the_share_of_folds_that_rank_a_feature_highly():
+    by_fold = csr_array([[0.6, 0.3, 0.1, 0], [0.5, 0.1, 0.4, 0], [0, 0, 0, 0], [1, 0, 0, 0]])
+    assert stability(by_fold, measured=8).tolist() == [0.75, 0.25, 0.25, 0]
