@@ -6,7 +6,7 @@ from scipy.stats.contingency import association
 
 from audit_cohorts import dataset, read_sheet, real_table
 from bloodmark.evaluation.audit.association import associate
-from bloodmark.evaluation.audit.confounding import judge_factors
+from bloodmark.evaluation.audit.confounding import confounding_findings, judge_factors
 from bloodmark.evaluation.audit.factors import Factor, measured_factors, sheet_factors
 from bloodmark.evaluation.audit.haemolysis import check_haemolysis, haemolysis_factor
 from bloodmark.evaluation.audit.subjects import check_subjects
@@ -35,7 +35,9 @@ def levels(sheet, declared=()):
         ("plate", ROWS // 6, ("Plate",), "invalid"),
         ("storage_days", ROWS * 1.5, ("storage_days",), "invalid"),
         ("plate", ROWS // 6, (), "caution"),
-        ("diagnosis", np.char.upper(LABELS), (), "caution"),
+        ("diagnosis", np.repeat(["MS", "healthy"], 12), (), "caution"),
+        ("diagnosis", np.repeat(["MS", "Healthy control"], 12), (), "ok"),
+        ("batch", np.char.add(LABELS, " batch"), (), "invalid"),
         ("age", 20 + ROWS, (), "caution"),
         ("age", [*(20 + ROWS[:-1]), ">89"], (), "caution"),
         ("batch", (ROWS + 1) // 12 % 2, (), "caution"),
@@ -54,13 +56,35 @@ def test_one_batch_a_class_is_invalid_however_small_the_study():
     assert levels(sheet_with(batch=ROWS // 12).iloc[9:15]) == {"batch": "invalid"}
 
 
+def test_a_gulf_in_depth_is_invalid_however_small_the_study():
+    sheet = sheet_with().iloc[9:15]
+    qc = pd.DataFrame({"sample": sheet["sample"], "reads_in": [900, 1000, 1100, 5000, 6000, 7000]})
+    assert [v.level for v in judge_factors(measured_factors(qc, sheet["sample"]), sheet)] == ["invalid"]
+
+
+def test_many_tied_covariates_make_one_caution_that_leads_with_age():
+    sheet = sheet_with(
+        **{f"marker{n}": ROWS + n for n in range(12)}, Age_at_draw=np.roll(ROWS, 1), bmi=ROWS % 5
+    )
+    caution, clear = confounding_findings(judge_factors(sheet_factors(sheet, (), "label"), sheet))
+    assert caution.message.startswith("The label is tied to 'Age_at_draw'")
+    assert caution.message.endswith("'marker7' and 4 more.")
+    assert clear[1:] == ("ok", "The label is not clearly tied to 'bmi'.")
+
+
+def test_a_class_alone_in_its_batches_is_named():
+    sheet = sheet_with(label=np.repeat(["a", "b", "c"], 8), batch=np.where(ROWS < 16, ROWS % 4, 9))
+    (verdict,) = judge_factors(sheet_factors(sheet, (), "label"), sheet)
+    assert verdict.level == "caution" and "no other class shares a level with 'c'" in verdict.message
+
+
 def test_a_subject_counts_once():
     ages = np.repeat([50, 52, 60, 55, 62, 70], 4)
     assert levels(sheet_with(age=ages)) == {"age": "caution"}
     assert levels(sheet_with(age=ages, subject=ROWS // 4)) == {"age": "ok"}
     assert check_subjects(sheet_with(subject=ROWS // 4))[1:] == (
         "caution",
-        "24 samples come from 6 independent subjects: 3 'case', 3 'control'. "
+        "24 samples come from 6 subjects: 3 'case', 3 'control'. "
         "With fewer than 10 in a class, any score is very uncertain.",
     )
 
@@ -88,6 +112,7 @@ def test_association_agrees_with_scipy():
     [
         ("reads_in", np.where(ROWS < 12, 1000, 9000) + ROWS, "invalid"),
         ("total", np.where(ROWS < 12, 1000, 1200) + ROWS, "caution"),  # a disease could do that
+        ("total", 1000 + ROWS - 5 * (ROWS >= 12), "ok"),
         ("mean_quality", np.where(ROWS < 12, 27, 36) + ROWS / 50, "invalid"),
         ("mean_length", np.where(ROWS < 12, 22, 60), "caution"),
         ("layout", np.where(ROWS < 12, "insert, adapter", "4N, insert, 4N, adapter"), "invalid"),
@@ -133,3 +158,10 @@ def test_haemolysis_in_one_class_or_one_sample(data):
         )
         assert finding.level == "caution" and words in finding.message
     assert haemolysis_factor(dataset("counts", plasma.values)) is None
+
+
+@pytest.mark.parametrize("scale", [np.asarray, np.log2])
+def test_haemolysis_on_arrays_logged_or_not(scale):
+    values = scale([[800.0, 100, 5000], [200, 200, 5000]])
+    found = haemolysis_factor(dataset("microarray", values, ["MIMAT0001631", "hsa-miR-23a", "hsa-miR-23b"]))
+    assert found.values[0] > 2 and found.values[1] == pytest.approx(0)

@@ -15,7 +15,6 @@ from bloodmark.evaluation.audit.permutation import permutation_test, relabelled,
 from bloodmark.evaluation.fold_loop import cross_validate
 from bloodmark.evaluation.splits import make_folds
 from bloodmark.models.recipe import Recipe
-from bloodmark.study.settings.models import ModelSettings
 
 
 def test_sequential_p_is_exact_over_every_outcome(monkeypatch):
@@ -99,11 +98,10 @@ def test_intervals_cover_the_true_score():
 
 def test_slow_models_and_large_cohorts_get_fewer_refits():
     def refits(model, rows, features):
-        budget = budget_for(ModelSettings.model_validate(model), rows, features)
+        budget = budget_for(Recipe.model_validate({"kind": "reads", "model": model}), rows, features)
         return budget.scored_folds * budget.permutations
 
-    assert refits("logistic", 48, 262_144) == 5 * 99
-    assert refits("logistic", 5000, 50_000) <= 3 * 19
-    assert (
-        refits("lstm", 48, 262_144) == refits({"model": "rf", "grid": {"max_depth": [2, 4]}}, 48, 2000) == 19
-    )
+    assert refits("auto", 48, 262_144) == 5 * 99
+    assert refits("logistic", 5000, 50_000) == refits("logistic", 2500, 262_144) == 24
+    assert refits("lstm", 48, 262_144) == refits("svm_rfe", 242, 2000) == 24
+    assert refits({"model": "rf", "grid": {"max_depth": [2, 4]}}, 48, 2000) == 24

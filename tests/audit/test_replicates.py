@@ -68,6 +68,25 @@ def test_four_runs_of_every_sample(data, depths, scale):
     assert find_replicates(dataset("counts", runs * scale)) == true_pairs(sources)
 
 
+@pytest.mark.parametrize(("copies", "copied"), [(1, 45), (3, 10)])
+def test_runs_of_some_samples_do_not_join_the_others(data, copies, copied):
+    sources = np.r_[np.arange(54), np.repeat(np.arange(copied), copies)]
+    runs = resample(real_table(data, "mirna_ms_fingolimod").values, sources, 1e6, np.random.default_rng(8))
+    assert find_replicates(dataset("counts", runs)) == true_pairs(sources)
+
+
+@pytest.mark.parametrize(
+    ("name", "depth", "noise"), [("mirna_ms_fingolimod", 1e6, 0.3), ("mirna_ibd_germany", 5e4, 0.1)]
+)
+def test_noisy_preparations_of_every_sample_are_nearly_all_found(data, name, depth, noise):
+    rng = np.random.default_rng(9)
+    sources = np.repeat(np.arange(54), 4)
+    prepared = real_table(data, name).values[sources]
+    runs = resample(prepared * rng.lognormal(0, noise, prepared.shape), np.arange(216), depth, rng)
+    found, true = set(find_replicates(dataset("counts", runs))), set(true_pairs(sources))
+    assert len(found & true) > 0.9 * len(true) and len(found - true) < 0.1 * len(true)
+
+
 @pytest.mark.parametrize("copied", [3, 72])
 @pytest.mark.parametrize("noise", [0, 0.15])
 def test_arrays_hybridised_twice(data, copied, noise):

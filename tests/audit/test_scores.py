@@ -5,13 +5,14 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss
 
 from audit_cohorts import dataset
+from bloodmark.evaluation.audit.baselines import MAJORITY, check_baselines
 from bloodmark.evaluation.audit.calibration import calibrate, check_calibration
 from bloodmark.evaluation.audit.comparisons import difference_table
 from bloodmark.evaluation.audit.factors import Factor
 from bloodmark.evaluation.audit.grouped_score import joint_groups
 from bloodmark.evaluation.audit.learning_curve import some_subjects
 from bloodmark.evaluation.audit.predictive_values import check_predictive_values, predictive_values
-from bloodmark.evaluation.metrics import paired_difference
+from bloodmark.evaluation.metrics import paired_difference, score_with_intervals
 from bloodmark.evaluation.question import divide
 
 CLASSES = ["a", "b"]
@@ -34,8 +35,34 @@ def test_calibration_agrees_with_scikit_learn_and_flags_overconfidence():
     observed, stated = calibration_curve(LABELS == "a", RISK)
     assert found.curve[["observed", "probability"]].to_numpy() == pytest.approx(np.c_[observed, stated])
     assert found.brier == pytest.approx(brier_score_loss(LABELS == "a", RISK))
-    assert check_calibration("m", found).level == "ok"
-    assert check_calibration("m", calibrate(predictions(RISK.round()), CLASSES, "a", 1)).level == "caution"
+    assert check_calibration({"m": found}).level == "ok"
+    both = check_calibration({"sound": found, "rash": calibrate(predictions(RISK.round()), CLASSES, "a", 1)})
+    assert both.level == "caution" and "rash" in both.message and "sound" not in both.message
+
+
+def test_a_model_must_beat_each_baseline_that_beats_chance():
+    def finding(age_low, lead_low):
+        scores = pd.DataFrame(
+            {"auroc": [0.8, 0.75, 0.5], "ci_low": [0.7, age_low, np.nan]}, index=["m", "age alone", MAJORITY]
+        )
+        differences = pd.DataFrame({"first": ["m"], "second": ["age alone"], "ci_low": [lead_low]})
+        return check_baselines(["m"], scores, differences)
+
+    assert finding(0.6, -0.1)[1:] == (
+        "caution",
+        "By AUROC, m (0.80) is not clearly better than age alone (0.75).",
+    )
+    assert finding(0.6, 0.01).level == finding(0.4, -0.1).level == "ok"
+
+
+def test_only_cross_validation_widens_an_interval():
+    tested, validated = (
+        score_with_intervals(table, CLASSES, "a", 1).set_index("metric").loc["sensitivity"]
+        for table in (predictions(RISK), predictions(RISK).assign(fold=np.arange(400) % 5))
+    )
+    assert validated["value"] == tested["value"]
+    widths = [row["ci_high"] - row["ci_low"] for row in (validated, tested)]
+    assert widths[0] / widths[1] == pytest.approx(1.25, abs=0.1)
 
 
 def test_predictive_values_by_hand():

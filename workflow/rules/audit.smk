@@ -3,13 +3,6 @@
 from bloodmark.study.cohort import covariate_name, label_column
 
 AUDIT = study.config.audit
-REFIT_CODE = (
-    "evaluation.audit",
-    "evaluation.protocols",
-    "evaluation.metrics",
-    "evaluation.splits",
-    "jobs.audit_refits",
-)
 # Under the names that an analysis's rows give them.
 TECHNICAL = [covariate_name(study.sheet.column(name)) for name in AUDIT.technical]
 
@@ -50,7 +43,6 @@ rule design_audit:
     params:
         files=files,
         settings=settings(
-            *("study.sheet", "study.cohort", "evaluation.audit", "jobs.design_audit"),
             analyses=[analysis.model_dump(include=DESIGN_KEYS) for analysis in study.analyses.values()],
             columns=study.config.columns,
             technical=TECHNICAL,
@@ -78,7 +70,6 @@ rule permutation_test:
     params:
         files=files,
         settings=settings(
-            *REFIT_CODE,
             recipe=lambda wildcards: recipes_of(wildcards)[0],
             validation=lambda wildcards: analysis_of(wildcards).validation,
             permutations=AUDIT.permutations,
@@ -103,7 +94,6 @@ rule audit_refits:
     params:
         files=files,
         settings=settings(
-            *REFIT_CODE,
             recipes=recipes_of,
             validation=lambda wildcards: analysis_of(wildcards).validation,
             label=lambda wildcards: label_column(analysis_of(wildcards)),
@@ -136,9 +126,6 @@ rule audit_analysis:
     params:
         files=files,
         settings=settings(
-            *("evaluation.audit", "evaluation.metrics", "evaluation.protocols", "evaluation.splits"),
-            *("models.scoring", "models.splitting", "tables.quality", "jobs.audit"),
-            *("report.evidence", "report.methods", "report.performance", "report.section"),
             analysis=analysis_of,
             recipes=recipes_of,
             technical=TECHNICAL,
@@ -167,7 +154,7 @@ rule audit:
         runtime=minutes(5),
     params:
         files=files,
-        settings=settings("evaluation.audit.finding", "jobs.audit_tables"),
+        settings=settings(),
     shell:
         job("audit_tables:gather")
 

@@ -20,6 +20,7 @@ COSTS = {
     "lstm": 100,
 }
 OTHER_COST = 25
+SELECTION_COSTS: dict[str | None, int] = {"linear_svm": 2, "consensus": 50}
 SMALL_ROWS, SMALL_FEATURES = 100, 25_000
 # The permutation test keeps every fold's prepared matrix, so past this many cells it has room for one.
 MOST_CELLS = 50_000_000
@@ -50,7 +51,7 @@ def budget_for(recipe: Recipe, rows: int, features: int) -> Budget:
         return BUDGETS[-1][1]
     tuned = model.grid or model.tune_threshold
     fits = 1 + (model.inner_folds * prod(map(len, model.grid.values())) if tuned else 0)
-    cost = COSTS.get(model.model, OTHER_COST) + (OTHER_COST if model.select else 0)
+    cost = COSTS.get(model.model, OTHER_COST) + SELECTION_COSTS.get(model.select, 0)
     size = (1 + rows / SMALL_ROWS) * (1 + features / SMALL_FEATURES)
     return next(budget for most, budget in BUDGETS if fits * cost * size <= most)
 

@@ -59,6 +59,8 @@ def judge(factor: Factor, sheet: pd.DataFrame) -> Verdict:
     found = associate(factor, sheet)
     name, labels = factor.shown, sheet["label"]
     clear = found.p <= SIGNIFICANT[factor.source] and found.strength >= LEAST_STRENGTH
+    if clear and not found.complete and is_slight(factor, labels):
+        return Verdict(factor, found, "ok", f"The classes differ in {name}, but only slightly.")
     if found.complete:
         if not factor.technical and restates(factor, labels):
             return Verdict(factor, found, "ok", f"The column {name} restates the label.")
@@ -98,9 +100,16 @@ def restates(factor: Factor, labels: pd.Series) -> bool:
     )
 
 
+def is_slight(factor: Factor, labels: pd.Series) -> bool:
+    if factor.slight_ratio is None:
+        return False
+    means = factor.values.groupby(labels).mean()
+    return bool(means.max() < factor.slight_ratio * means.min())
+
+
 def far_apart(factor: Factor, labels: pd.Series) -> bool:
     """Whether even the nearest samples of two classes differ by a measurement's decisive ratio."""
-    if factor.source != "measured" or factor.decisive_ratio is None:
+    if factor.decisive_ratio is None:
         return False
     low, high = factor.values.groupby(labels).agg(["min", "max"]).sort_values("min").to_numpy().T
     return bool((low[1:] >= factor.decisive_ratio * high[:-1]).all())

@@ -20,17 +20,17 @@ ALWAYS_TECHNICAL = {"batch", "kit", "study", "instrument"} | {
 }
 DEMOGRAPHIC = {"age", "sex", "gender", "male", "female"}
 DETECTED = {"layout": "the detected read layout", "sra_lite": "SRA Lite qualities"}
-# Each column of qc.tsv, its name, and the ratio between classes that no disease would cause. Without a
-# ratio, a disease might move the measurement by any amount, so it cannot make a study invalid.
+# Each column of qc.tsv: its name, a ratio between classes too slight to matter, and one that no disease would
+# cause. Without the last, a disease might move the measurement by any amount, so it cannot make a study invalid.
 MEASURED = {
-    "reads_in": ("sequencing depth", 1.5),
-    "total": ("sequencing depth", 1.5),
-    "mean_quality": ("base quality", 1.1),
-    "kept_share": ("the share of reads kept", None),
-    "mean_length": ("insert length", None),
-    "detected": ("the number of features detected", None),
-    "missing": ("the number of missing values", None),
-    "median": ("median signal", None),
+    "reads_in": ("sequencing depth", 1.15, 1.5),
+    "total": ("sequencing depth", 1.15, 1.5),
+    "mean_quality": ("base quality", 1.02, 1.1),
+    "kept_share": ("the share of reads kept", 1.03, None),
+    "mean_length": ("insert length", 1.03, None),
+    "detected": ("the number of features detected", 1.03, None),
+    "missing": ("the number of missing values", 1.03, None),
+    "median": ("median signal", 1.03, None),
 }
 
 
@@ -39,7 +39,8 @@ class Factor:
     name: str
     source: Literal["technical", "measured", "covariate"]
     values: pd.Series  # by row, numbers or text, NaN where unknown
-    decisive_ratio: float | None = None  # see MEASURED
+    slight_ratio: float | None = None  # these two: see MEASURED
+    decisive_ratio: float | None = None
 
     @property
     def numeric(self) -> bool:
@@ -92,8 +93,8 @@ def measured_factors(qc: pd.DataFrame, samples: pd.Series) -> list[Factor]:
     qc = qc.set_axis(qc["sample"].map(cell)).groupby(level=0).head(1)
     qc = qc.reindex(samples.map(cell)).set_axis(samples.index)
     factors = [
-        Factor(name, "measured", pd.to_numeric(qc[column], errors="coerce").astype(float), ratio)
-        for column, (name, ratio) in MEASURED.items()
+        Factor(name, "measured", pd.to_numeric(qc[column], errors="coerce").astype(float), *ratios)
+        for column, (name, *ratios) in MEASURED.items()
         if column in qc
     ]
     factors += [

@@ -10,7 +10,7 @@ from bloodmark.errors import listed
 from bloodmark.evaluation.audit.association import associate
 from bloodmark.evaluation.audit.confounding import LEAST_STRENGTH, SIGNIFICANT
 from bloodmark.evaluation.audit.factors import Factor
-from bloodmark.evaluation.audit.finding import Finding, caution_if
+from bloodmark.evaluation.audit.finding import Finding, caution_if, joined
 
 # Each marker's names in tables, and a stretch that all its isomiRs share. miR-23b differs at the last base.
 MARKERS = (
@@ -19,6 +19,7 @@ MARKERS = (
 )
 # Tukey's far-out fence, and at least this many doublings above the median.
 FENCE, LEAST_DOUBLINGS = 3, 3
+CLASS_DOUBLINGS = 1
 LOGGED_BELOW = 30
 
 
@@ -53,13 +54,13 @@ def count_in_library(path: str) -> list[int]:
 
 def check_haemolysis(factor: Factor, sheet: pd.DataFrame) -> Finding:
     found = associate(factor, sheet)
-    differs = found.p <= SIGNIFICANT["measured"] and found.strength >= LEAST_STRENGTH
-    medians = ", ".join(
-        f"{m:.1f} in {label!r}" for label, m in factor.values.groupby(sheet["label"]).median().items()
-    )
+    medians = factor.values.groupby(sheet["label"]).median()
+    clear = found.p <= SIGNIFICANT["measured"] and found.strength >= LEAST_STRENGTH
+    differs = clear and medians.max() - medians.min() >= CLASS_DOUBLINGS
+    verb = "differs" if differs else "differs only slightly" if clear else "does not clearly differ"
     message = (
-        f"The haemolysis marker log2(miR-451a / miR-23a-3p) {'differs' if differs else 'does not clearly differ'} "
-        f"between the classes (p = {found.p:.2g}): its median is {medians}."
+        f"The haemolysis marker log2(miR-451a / miR-23a-3p) {verb} between the classes (p = {found.p:.2g}): "
+        f"its median is {joined(f'{median:.1f} in {label!r}' for label, median in medians.items())}."
     )
     if differs:
         message += " In plasma or serum, a model may be reading how the blood was handled."

@@ -15,6 +15,7 @@ from bloodmark.models.recipe import Recipe
 
 SHARES = (0.25, 0.5, 0.75, 1.0)
 FEWEST_PER_CLASS = 3
+NOTABLE_GAIN = 0.02
 
 
 def learning_curve(recipe: Recipe, question: Question, folds: Sequence[Fold]) -> pd.DataFrame:
@@ -51,7 +52,8 @@ def check_learning(model: str, curve: pd.DataFrame, question: Question, seed: in
     half, full = sizes[np.abs(sizes[:-1] - sizes[-1] / 2).argmin()], sizes[-1]
     larger, smaller = (curve[curve["subjects"] == size] for size in (full, half))
     gain = paired_difference(larger, smaller, question.classes, question.positive, seed)
-    outlook = "More subjects would probably help." if gain[1] > 0 else "That is no clear gain."
+    helps = gain[1] > 0 and gain[0] >= NOTABLE_GAIN
+    outlook = "More subjects would probably help." if helps else "That is no clear or notable gain."
     message = (
         f"Training {model} on {full} subjects in place of {half} changes its AUROC by {with_interval(*gain)}."
     )

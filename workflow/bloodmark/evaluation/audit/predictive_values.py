@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bloodmark.evaluation.audit.finding import Finding, caution_if, with_interval
+from bloodmark.evaluation.audit.finding import Finding, caution_if
 
 PREVALENCES = np.geomspace(0.001, 0.9, 60)
 # Shown when none is stated, to make the point that a case-control study's own share misleads.
@@ -39,8 +39,8 @@ def check_predictive_values(
         message += f"{model} has no predictive values, because it gave every sample the same answer."
     else:
         message += (
-            f"{model} has a positive predictive value of {with_interval(*at[['ppv', 'ppv_low', 'ppv_high']])} "
-            f"and a negative one of {at['npv']:.4f}."
+            "{model} has a positive predictive value of {ppv:.1%} (95% bounds {ppv_low:.1%} to {ppv_high:.1%}) "
+            "and a negative one of {npv:.2%}.".format(model=model, **at)
         )
     mostly_false = prevalence is not None and at["ppv"] < 0.5
     if mostly_false:
