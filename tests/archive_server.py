@@ -33,13 +33,15 @@ class Reply:
     silence: float = 0
 
 
+INSERTS = ["".join(random.Random(i).choices("ACGT", k=22)) for i in range(60)]
+
+
 def simulated_fastq(seed, reads=400, marker=False, quality=None):
-    """Small-RNA reads of one pool of inserts; with `marker`, five of them are ten times as common."""
-    pool = ["".join(random.Random(i).choices("ACGT", k=22)) for i in range(60)]
+    """Small-RNA reads of the INSERTS; with `marker`, the first five are a hundred times as common."""
     rng = random.Random(seed)
-    weights = [rng.lognormvariate(0, 1) * (10 if marker and i < 5 else 1) for i in range(len(pool))]
+    weights = [rng.lognormvariate(0, 1) * (100 if marker and i < 5 else 1) for i in range(len(INSERTS))]
     records = []
-    for number, insert in enumerate(rng.choices(pool, weights, k=reads)):
+    for number, insert in enumerate(rng.choices(INSERTS, weights, k=reads)):
         qualities = quality * 43 if quality else "".join(rng.choices("ADFHI", k=43))
         records.append(f"@simulated.{number}\n{insert}{ADAPTER}\n+\n{qualities}\n")
     return gzip.compress("".join(records).encode(), 1, mtime=0)

@@ -29,19 +29,29 @@ def archive(waits, monkeypatch):
         yield server
 
 
+@pytest.fixture(scope="session")
+def no_network():
+    """What to put before a command to leave it no network; empty where the system does not allow that."""
+    allowed = shutil.which("unshare") and subprocess.run(["unshare", "-rn", "true"]).returncode == 0
+    return "unshare -rn " if allowed else ""
+
+
 @pytest.fixture
-def sra_tools(tmp_path, monkeypatch):
-    """The real sra-tools, cut off from the network. Returns a function that puts a script in a tool's place."""
+def isolated(no_network):
+    """Given an accession, sra-tools may ask whether they run in a cloud, even with remote access off."""
+    if not no_network:
+        pytest.skip("this system does not let a test cut sra-tools off from the network")
+
+
+@pytest.fixture
+def sra_tools(tmp_path, monkeypatch, no_network):
+    """The real sra-tools, with remote access off. Returns a function that puts a script in a tool's place."""
     require(*SRA_PROGRAMS)
     folder = tmp_path / "bin"
     folder.mkdir()
     (folder / "settings.mkfg").write_text('/repository/remote/disabled = "true"\n')
     monkeypatch.setenv("NCBI_SETTINGS", str(folder / "settings.mkfg"))
-    # Even so they may ask whether they run in a cloud, so they get no network where the system allows that.
-    isolated = shutil.which("unshare") and subprocess.run(["unshare", "-rn", "true"]).returncode == 0
-    real = {
-        name: ("unshare -rn " if isolated else "") + shlex.quote(shutil.which(name)) for name in SRA_PROGRAMS
-    }
+    real = {name: no_network + shlex.quote(shutil.which(name)) for name in SRA_PROGRAMS}
 
     def replace(name, script='real "$@"'):
         (folder / name).write_text(f'#!/bin/sh\nreal() {{ {real[name]} "$@"; }}\n{script}\n')

@@ -87,6 +87,11 @@ def test_a_file_that_stays_wrong_is_never_used(archive, tmp_path, served, cause)
     assert not (tmp_path / NAME).exists()
 
 
+def test_a_reply_far_longer_than_listed_is_not_read_to_its_end(archive):
+    archive.files[NAME] = CONTENT * 100
+    assert sum(map(len, chunks(f"{archive.url}/{NAME}", archive.settings, len(CONTENT)))) < 2 * len(CONTENT)
+
+
 def test_waits_double_and_obey_retry_after(archive, tmp_path, waits):
     archive.files[NAME] = CONTENT
     archive.faults[NAME] = [

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from archive_server import ERROR_PAGE, Reply
+from bloodmark.archive.assays import check_assays
 from bloodmark.archive.init import init_study
 from bloodmark.archive.metadata import find_runs
 from bloodmark.errors import InputError
@@ -250,6 +251,15 @@ def test_a_huge_project_is_refused_at_once(archive):
 def test_the_archives_own_tables_work_as_sheets(data, table, label, runs, first):
     sheet = read_sheet(data / "archive/metadata" / table, Columns(label=label))
     check_sources(sheet)
+    check_assays(sheet)
     assert sum(len(sample.runs) for sample in sheet.samples) == runs
     sample = sheet.samples[0]
     assert (sample.id, sample.runs[0], sample.fields["label"]) == first
+
+
+def test_two_assays_in_a_run_selector_table_are_not_added_up(tmp_path):
+    (tmp_path / "SraRunTable.csv").write_text(
+        "Run,Assay Type,BioSample\nSRR1,miRNA-Seq,SAMN7\nSRR2,RNA-Seq,SAMN7\n"
+    )
+    with pytest.raises(InputError, match="'SAMN7' differ in Assay Type"):
+        check_assays(read_sheet(tmp_path / "SraRunTable.csv", Columns()))

@@ -67,14 +67,14 @@ def test_a_run_that_ena_lacks_comes_through_prefetch(sra_tools, archive, data, t
     assert sorted(path.name for path in out.iterdir()) == ["ERR3487613.json", "x.fastq.gz"]
 
 
-def test_the_real_prefetch_without_a_network_names_the_run(sra_tools, archive, out):
+def test_the_real_prefetch_without_a_network_names_the_run(isolated, sra_tools, archive, out):
     archive.settings = archive.settings.model_copy(update={"attempts": 1})
     with pytest.raises(InputError, match=r"ERR3487613 from NCBI.*prefetch ended with status 3"):
         fetch(archive, out)
 
 
 @pytest.mark.parametrize(("first", "reads"), [(4, 4), (0.3, 3)])
-def test_a_prefix_from_ncbi(sra_tools, archive, data, tmp_path, out, monkeypatch, first, reads):
+def test_a_prefix_from_ncbi(isolated, sra_tools, archive, data, tmp_path, out, monkeypatch, first, reads):
     # sra-tools look for an accession in the current folder before they ask NCBI.
     (tmp_path / "ERR3487613").mkdir()
     shutil.copy(data / "archive/sra_files/ERR3487613.sra", tmp_path / "ERR3487613")

@@ -7,10 +7,12 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from archive_server import ERROR_PAGE, Archive, Reply, simulated_fastq
+from archive_server import ERROR_PAGE, INSERTS, Archive, Reply, simulated_fastq
 from helpers import QUICK, bloodmark, read_tsv
 
+pytestmark = pytest.mark.xdist_group("archive")
 SAMPLES = 10
+REFERENCE = "".join(f">hsa-simulated-{n}\n{insert.replace('T', 'U')}\n" for n, insert in enumerate(INSERTS))
 
 
 def archive_options(archive):
@@ -33,9 +35,8 @@ def planned_jobs(folder, *options):
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    """From an accession to a report. The first sample has two runs, and the second only SRA Lite qualities."""
-    folder = tmp_path_factory.mktemp("project")
+def served():
+    """A project whose first sample has two runs, its second only SRA Lite qualities, and its third two mates."""
     with Archive() as archive:
         for number in range(1, SAMPLES + 1):
             ill = number % 2 == 0
@@ -44,15 +45,25 @@ def project(tmp_path_factory):
             for run in runs:
                 reads = simulated_fastq(run, marker=ill, quality="?" if number == 2 else None)
                 archive.add_files(run, {"_1": reads, "_2": b"never read"} if number == 3 else {"": reads})
-        archive.faults["esearch"] = [Reply(status=429)] * 2
-        bloodmark("init", "PRJNA1", "--out", folder, *archive_options(archive))
-        config = yaml.safe_load((folder / "study.yaml").read_text())
-        config["columns"]["label"] = "disease_state"
-        (folder / "study.yaml").write_text(yaml.safe_dump(config))
-        archive.faults["filereport"] = [Reply(ERROR_PAGE)]
-        archive.faults["SRR4.fastq.gz"] = [lambda reply: replace(reply, cut_at=len(reply.body) // 2)]
-        archive.faults["SRR5.fastq.gz"] = [lambda reply: replace(reply, body=reply.body[::-1])]
-        run_study(folder, "--cores", 2)
+        archive.files["mature.fa"] = REFERENCE.encode()
+        yield archive
+
+
+@pytest.fixture(scope="module")
+def project(served, tmp_path_factory):
+    """From an accession to a report, with a fault at each step."""
+    folder = tmp_path_factory.mktemp("project")
+    served.faults["esearch"] = [Reply(status=429)] * 2
+    bloodmark("init", "PRJNA1", "--out", folder, *archive_options(served))
+    config = yaml.safe_load((folder / "study.yaml").read_text())
+    config["columns"]["label"] = "disease_state"
+    config["annotation"] = {"mirbase": True, "mirbase_url": f"{served.url}/mature.fa"}
+    (folder / "study.yaml").write_text(yaml.safe_dump(config))
+    served.faults["filereport"] = [Reply(ERROR_PAGE)]
+    for name in ("SRR4.fastq.gz", "mature.fa"):
+        served.faults[name] = [lambda reply: replace(reply, cut_at=len(reply.body) // 2)]
+    served.faults["SRR5.fastq.gz"] = [lambda reply: replace(reply, body=reply.body[::-1])]
+    run_study(folder, "--cores", 2)
     return folder
 
 
@@ -72,11 +83,36 @@ def test_from_an_accession_to_a_report(project):
     assert "SRA Lite" in (project / "out/report.html").read_text()
 
 
+def test_only_sound_first_mates_were_kept(project, served):
+    assert not any(served.faults.values())
+    kept = {path.name: path.read_bytes() for path in project.glob("out/downloads/SRR*")}
+    assert kept == {
+        name.replace("_1", ""): body
+        for name, body in served.files.items()
+        if re.match(r"SRR\d+(_1)?\.", name)
+    }
+
+
+def test_the_downloaded_reference_names_the_biomarkers(project):
+    assert (project / "out/downloads/mirbase_mature.fa").read_text() == REFERENCE
+    assert re.search("hsa-simulated-[0-4]$", read_tsv(project / "out/biomarkers.tsv")["name"][0])
+
+
+def test_new_accessions_are_predicted(project, archive, tmp_path):
+    for run, ill in (("SRR301", True), ("SRR302", False)):
+        archive.add_files(run, {"": simulated_fastq(run, marker=ill)})
+    (tmp_path / "new.csv").write_text("Run\nSRR301\nSRR302\n")
+    places = ("--samples", tmp_path / "new.csv", "--out", tmp_path / "new.tsv")
+    bloodmark("predict", project / "out/models/main/logistic", *places, *archive_options(archive))
+    predicted = read_tsv(tmp_path / "new.tsv").set_index("sample")["predicted"]
+    assert predicted.to_dict() == {"SRR301": "MS", "SRR302": "control"}
+
+
 def test_a_corrected_label_repeats_no_lookup_download_or_trimming(project, sheet):
-    sheet.write_text(sheet.read_text().replace("\tcontrol\t", "\tMS\t", 1))
+    sheet.write_text(sheet.read_text().replace("SRR2\t\tMS", "SRR2\t\tcontrol"))
     jobs = planned_jobs(project, "--set", "archive.timeout=5")
     assert "folds" in jobs
-    assert not jobs.keys() & {"locate_runs", "download_run", "collapse_reads"}
+    assert not jobs.keys() & {"locate_runs", "download_run", "fetch_mirbase", "collapse_reads"}
 
 
 def test_an_added_sample_is_the_only_one_fetched_and_trimmed(project, sheet):
@@ -115,6 +151,9 @@ def test_prefixes_are_deleted_in_turn_and_never_pass_for_whole_runs(archive, tmp
     jobs = planned_jobs(tmp_path, "--until", "features")
     assert jobs["download_run"] == 2
     assert "locate_runs" not in jobs
+    write_study(archive, tmp_path, [("run",), ("SRR1",), ("SRR2",), ("SRR3",)], keep_downloads=False)
+    jobs = planned_jobs(tmp_path, "--until", "features", "--set", "reads.first=0.5")
+    assert (jobs["download_run"], jobs["collapse_reads"]) == (1, 1)
 
 
 def test_a_local_sra_file_is_read(archive, sra_tools, data, tmp_path):

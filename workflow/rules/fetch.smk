@@ -4,6 +4,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from bloodmark import lifecycle
+from bloodmark.archive.assays import check_assays
 from bloodmark.errors import InputError
 
 ARCHIVE = study.config.archive
@@ -44,6 +45,8 @@ UNLOCATED = [run for run in RUN_ORDER if not Path(LOCATION.format(run=run)).exis
 HAS_SRA_TOOLS = not missing_programs("prefetch", "fasterq-dump")
 
 with lifecycle.plain_errors():
+    if RUN_ORDER:
+        check_assays(study.sheet)
     # A cluster's other jobs read this file too, on nodes that need no sra-tools.
     if (
         workflow.is_main_process

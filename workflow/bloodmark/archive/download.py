@@ -49,6 +49,9 @@ def chunks(
                 position += len(chunk)
                 patience.failures = 0
                 yield chunk
+                # A reply that never ends must not fill the disk. The checksum will refuse what was kept.
+                if size is not None and position > size:
+                    return
             if size is None:
                 return
             if position < size:

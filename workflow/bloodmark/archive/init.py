@@ -16,7 +16,7 @@ from bloodmark.study.sheet import HEADERS
 from bloodmark.tsv import write_rows
 
 # An attribute of one of these names would be read as an instruction to bloodmark.
-RESERVED = {"sample", "run", "label", "reads", "split", "kit"}
+RESERVED = {"sample", "run", "label", "reads", "split", "kit", "adapter"}
 # The archives' words for an unknown value. As a subject's id, one would make strangers one person.
 UNKNOWN = (
     "missing",
