@@ -1,5 +1,6 @@
 """Trimmomatic, set for small RNA and for a lane's layout."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bloodmark.reads.detection import is_poly_a
@@ -9,30 +10,38 @@ from bloodmark.reads.tools.staging import Lane
 
 # A matching base scores 0.6, so this clips from 4 adapter bases up. The manual's 10 needs 17, which short reads lack.
 CLIP_THRESHOLD = 2
+GAPPED_THRESHOLD = 6  # 10 bases, from which the built-in engine allows an error
 PALINDROME_THRESHOLD = 30  # required, and unused for single reads
-# Given more than one seed's length, it also clips at adapters that lack their start, which the built-in engine does not.
+# Given more than one seed's length, it also clips adapters that lack their start, which the built-in engine does not.
 SEED_LENGTH = 16
 
 
-def steps(start: FileStart, quality: int, adapters: Path) -> list[str]:
+def clip_step(sequences: Iterable[str], fasta: Path, mismatches: int, threshold: int) -> str:
+    fasta.write_text("".join(f">{seed}\n{seed}\n" for seed in sorted({s[:SEED_LENGTH] for s in sequences})))
+    return f"ILLUMINACLIP:{fasta}:{mismatches}:{PALINDROME_THRESHOLD}:{threshold}"
+
+
+def steps(start: FileStart, quality: int, folder: Path) -> Iterator[str]:
     """In the built-in engine's order. No step of version 0.39 cuts a fixed number of bases from the 3' end."""
-    layout = start.layout
-    # The leftmost match wins, so a mismatch would let poly(A) take the insert's last base.
-    mismatches = 0 if is_poly_a(layout.adapter) or len(layout.adapter) < 10 else 1
-    wanted = {
-        f"TRAILING:{quality}": quality and start.phred_offset,
-        f"ILLUMINACLIP:{adapters}:{mismatches}:{PALINDROME_THRESHOLD}:{CLIP_THRESHOLD}": layout.adapter,
-        f"HEADCROP:{layout.random_5p}": layout.random_5p,
-        "MINLEN:1": True,
-    }
-    return [step for step, applies in wanted.items() if applies]
+    adapter = start.layout.adapter
+    if quality and start.phred_offset:
+        yield f"TRAILING:{quality}"
+    if adapter:
+        # The leftmost match wins, so a mismatch would let poly(A) take the insert's last base.
+        mismatches = 0 if is_poly_a(adapter) or len(adapter) < 10 else 1
+        yield clip_step([adapter], folder / "adapter.fasta", mismatches, CLIP_THRESHOLD)
+    if len(adapter) > SEED_LENGTH and not is_poly_a(adapter):
+        # Trimmomatic aligns no gaps, so it would keep a read whole, adapter and all, if the adapter lacked or doubled a base.
+        gapped = (adapter[:i] + adapter[i] * n + adapter[i + 1 :] for i in range(SEED_LENGTH) for n in (0, 2))
+        yield clip_step(gapped, folder / "gapped.fasta", 1, GAPPED_THRESHOLD)
+    if start.layout.random_5p:
+        yield f"HEADCROP:{start.layout.random_5p}"
+    yield "MINLEN:1"
 
 
 def trim(lane: Lane, staged: Path, quality: int, folder: Path, threads: int = 1) -> str:
     """Write the lane's trimmed reads in `folder`, whose path may hold no colon. Returns Trimmomatic's log."""
     folder.mkdir(parents=True, exist_ok=True)
-    adapters = folder / "adapter.fasta"
-    adapters.write_text(f">adapter\n{lane.start.layout.adapter[:SEED_LENGTH]}\n")
     log = call(
         "trimmomatic",
         *("-threads", threads),
@@ -40,7 +49,7 @@ def trim(lane: Lane, staged: Path, quality: int, folder: Path, threads: int = 1)
         f"-phred{lane.start.phred_offset or 33}",
         lane.raw(staged),
         lane.trimmed(folder),
-        *steps(lane.start, quality, adapters),
+        *steps(lane.start, quality, folder),
     )
     # It can end with status 0 after an exception.
     if f"Input Reads: {lane.reads} " not in log or "\n\tat " in log:
