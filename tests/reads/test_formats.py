@@ -14,7 +14,7 @@ from bloodmark.reads import collapser, prefix
 from bloodmark.reads.files import open_reads
 from read_files import LET_7A, MIR_16, TRUSEQ, fastq, inserts, saved, simulated
 
-# More than two blocks, so that records lie across their edges.
+# More than a block, so that a record lies across the edge.
 TEXT = simulated("truseq", 15_000)
 LINES = TEXT.split(b"\n")[:-1]
 

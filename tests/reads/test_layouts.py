@@ -63,13 +63,13 @@ def test_the_layout_is_found_behind_dimers_and_failed_reads(tmp_path, kit):
         for _ in range(9000)
     ]
     text = (
-        fastq(["N" * 51] * 10_000, "#")
+        fastq(["N" * 51] * 20_000, "#")
         + fastq([dimer.ljust(51, "A") for dimer in dimers])
         + simulated(kit, 1000)
     )
     _, qc = inserts(saved(tmp_path / "a.fq", text))
     assert qc["layout"] == str(layout)
-    assert (qc["low_quality"], qc["adapter_only"]) == pytest.approx((10_000, 9000), abs=30)
+    assert (qc["low_quality"], qc["adapter_only"]) == pytest.approx((20_000, 9000), abs=30)
 
 
 def test_trimmed_reads_that_keep_their_random_ends(tmp_path):
@@ -91,7 +91,7 @@ def test_amplicons_have_no_adapter(data):
 def test_the_start_of_a_sorted_file_is_no_extra_base(tmp_path):
     rng = random.Random(0)
     reads = sorted("A" + "".join(rng.choices("ACGT", k=21)) + TRUSEQ for _ in range(100))
-    assert layout_of(saved(tmp_path / "a.fq", fastq(reads * 1))) == kits()["truseq"]
+    assert layout_of(saved(tmp_path / "a.fq", fastq(reads))) == kits()["truseq"]
     rng.shuffle(reads)
     assert layout_of(saved(tmp_path / "a.fq", fastq(reads))) == kits()["realseq"]
 
@@ -147,5 +147,5 @@ def test_kits_as_people_write_them(written, kit):
 
 
 def test_an_unknown_kit_lists_the_known_ones():
-    with pytest.raises(InputError, match="'Acme' is not known. Choose from 'truseq'"):
+    with pytest.raises(InputError, match=r"'Acme' is not known\. Choose from 'truseq'"):
         check_kit("Acme")

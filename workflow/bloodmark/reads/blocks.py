@@ -13,7 +13,7 @@ LETTERS = b"ACGTNRYSWKMBDHV"
 # Each letter that a read may hold to its DNA capital, and every other byte to 0.
 SPELLINGS = dict(zip(LETTERS + LETTERS.lower() + b"Uu.", LETTERS * 2 + b"TTN", strict=True))
 ALPHABET = bytes(SPELLINGS.get(byte, 0) for byte in range(256))
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 21  # smaller ones spend their time in Python, and larger ones miss the cache
 LONGEST_READ = 250_000
 LONGEST_RECORD = 3 * LONGEST_READ  # bases, qualities, titles and line ends
 TOO_LONG = f"it has no end, or is longer than the limit of {LONGEST_READ:,} bases"

@@ -16,7 +16,7 @@ from bloodmark.study.read_options import Trimming
 
 SAMPLED_READS = 5000
 # For a file that starts with little but dimers or failed reads: about one in five of its first 200,000.
-MORE_BLOCKS, READS_PER_BLOCK = 32, 1250
+MORE_BLOCKS, READS_PER_BLOCK = 16, 2500
 FEWEST_TO_CONTRADICT = 20
 SOLEXA_LOWEST, PHRED33_HIGHEST, PHRED64_HIGHEST = ";", "Z", "k"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +85,16 @@ def read_of(insert: str, layout: Layout, length: int) -> bytes:
     return "".join(parts).ljust(length, "A")[:length].encode()
 
 
+@lru_cache(maxsize=4)  # a cohort's libraries share them
+def read_templates(sequences: tuple[str, ...], layout: Layout, length: int) -> tuple[np.ndarray, np.ndarray]:
+    """A row of letters for each isomiR and each length of the tail, and how many precede the adapter."""
+    inserts = [s[start : len(s) - end] + added for s in sequences for start, end, added in ISOMIRS]
+    inserts += ["N" * size for size in TAIL_LENGTHS]
+    letters = np.array([read_of(insert, layout, length) for insert in inserts]).view(np.uint8)
+    sizes = np.array([layout.random_5p + len(insert) + layout.random_3p for insert in inserts])
+    return letters.reshape(-1, length), sizes
+
+
 def fastq_chunks(
     sequences: Sequence[str],
     abundance: np.ndarray,
@@ -94,14 +105,9 @@ def fastq_chunks(
 ) -> Iterator[bytes]:
     rng = np.random.default_rng(seed)
     length = sequencer.read_length or (76 if layout.umi_length else 51)
-    inserts = [s[start : len(s) - end] + added for s in sequences for start, end, added in ISOMIRS]
-    inserts += ["N" * size for size in TAIL_LENGTHS]
+    templates, sizes = read_templates(tuple(sequences), layout, length)
     common = np.outer(abundance / abundance.sum(), list(ISOMIRS.values())).ravel() * (1 - sequencer.tail)
     shares = np.append(common, np.full(len(TAIL_LENGTHS), sequencer.tail / len(TAIL_LENGTHS)))
-    templates = (
-        np.array([read_of(insert, layout, length) for insert in inserts]).view(np.uint8).reshape(-1, length)
-    )
-    sizes = np.array([layout.random_5p + len(insert) + layout.random_3p for insert in inserts])
     qualities = simulated_qualities(length, rng) if sequencer.qualities is None else sequencer.qualities
     for done in range(0, reads, READS_PER_CHUNK):
         count = min(READS_PER_CHUNK, reads - done)

@@ -13,7 +13,7 @@ from bloodmark.reads.kernels.vectors import (
     word_at,
 )
 
-LOOK_AHEAD = 16  # reads between asking memory for a slot and using it
+LOOK_AHEAD = 8  # reads between asking memory for a slot and using it
 LOW_HALF = 0xFFFFFFFF
 
 
@@ -28,6 +28,11 @@ def hash_of(text: TEXT, at: int, length: int) -> int:
         value = mixed(mixed(first, second) ^ third, value ^ fourth)
         at, length = at + 32, length - 32
     return value & (LOW_HALF >> 1)
+
+
+@helper
+def likely_number(slots: WORDS, slot: int) -> int:
+    return max((slots[slot] & LOW_HALF) - 1, 0)
 
 
 def add_sequences(
@@ -51,7 +56,14 @@ def add_sequences(
     for read in range(reads):
         numbers[read] = hash_of(text, starts[read], lengths[read])
     for read in range(reads):
-        prefetch(slots, numbers[min(read + LOOK_AHEAD, reads - 1)] & slot_mask)
+        # Each step needs what the one before fetched: the slot, the offset, the bases.
+        prefetch(slots, numbers[min(read + 3 * LOOK_AHEAD, reads - 1)] & slot_mask)
+        later = likely_number(slots, numbers[min(read + 2 * LOOK_AHEAD, reads - 1)] & slot_mask)
+        prefetch(offsets, later)
+        prefetch(totals, later)
+        sooner = likely_number(slots, numbers[min(read + LOOK_AHEAD, reads - 1)] & slot_mask)
+        prefetch(bases, offsets[sooner])
+        prefetch(bases, offsets[sooner] + 63)
         start, length, value = starts[read], lengths[read], numbers[read]
         slot = value & slot_mask
         while True:

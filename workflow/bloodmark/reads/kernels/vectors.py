@@ -20,14 +20,17 @@ helper = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no
 
 
 def operation(*parameters: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make a numba function, returning an int64, from one that emits its instructions."""
+    """Make a numba function, returning an int64, from one that emits its instructions. None takes any type."""
 
     def define(emit: Callable[..., Any]) -> Any:
         @intrinsic
         def instructions(typing: Any, *given: Any) -> Any:
             def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
                 items = zip(cgutils.unpack_tuple(builder, values[0]), given, parameters, strict=True)
-                return emit(builder, *(context.cast(builder, *item) for item in items))
+                return emit(
+                    builder,
+                    *(context.cast(builder, value, kind, wanted or kind) for value, kind, wanted in items),
+                )
 
             return NUMBER(types.StarArgTuple.from_types(given)), generate
 
@@ -91,11 +94,11 @@ def word_at(builder: Any, text: Any, at: Any) -> Any:
     return load(builder, text, at, WORD)
 
 
-@operation(WORDS, NUMBER)
-def prefetch(builder: Any, words: Any, at: Any) -> Any:
+@operation(None, NUMBER)
+def prefetch(builder: Any, array: Any, at: Any) -> Any:
     kind = ir.FunctionType(ir.VoidType(), [BYTE.as_pointer(), INT, INT, INT])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [pointer(builder, words, at, BYTE), INT(0), INT(3), INT(1)])
+    builder.call(function, [pointer(builder, array, at, BYTE), INT(0), INT(3), INT(1)])
     return WORD(0)
 
 
