@@ -1,18 +1,23 @@
+import ast
 import re
+import sys
 import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
 import yaml
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
+from bloodmark.jobs.provenance import code_of
 from bloodmark.models.registry import MODELS
-from bloodmark.paths import ROOT
+from bloodmark.paths import PACKAGE, ROOT
 from write_envs import EXTRAS, HOST_ONLY
 
 RULE_FILES = "\n".join(path.read_text() for path in sorted((ROOT / "workflow/rules").glob("*.smk")))
 # A rule is its heading and every line below that is indented further.
 RULES = [
-    (found[2], found[0]) for found in re.finditer(r"^( *)rule (\w+):\n(?:\1 .*\n|\n)+", RULE_FILES, re.M)
+    (found[2], found[0]) for found in re.finditer(r"^( *)rule ?(\w*):\n(?:\1 .*\n|\n)+", RULE_FILES, re.M)
 ]
 
 
@@ -47,6 +52,21 @@ def test_environments_are_in_step_with_the_lock(name):
     assert written == locked(name), "run scripts/write_envs.py"
 
 
+def test_jobs_import_only_what_the_environments_hold():
+    sources = {
+        path for job in (PACKAGE / "jobs").glob("*.py") for path in code_of(job.stem) if path.suffix == ".py"
+    }
+    nodes = [node for path in sources for node in ast.walk(ast.parse(path.read_bytes()))]
+    modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    outside = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"bloodmark"}
+    held, owners = {name for name, _ in locked("lstm")}, packages_distributions()
+    assert {"numpy", "requests"} <= outside
+    assert [
+        name for name in outside if not held & set(map(canonicalize_name, owners.get(name, [name])))
+    ] == []
+
+
 def test_every_environment_that_is_named_exists_and_is_pinned():
     named = set(re.findall(r'environment\("(\w+)"\)', RULE_FILES)) | {
         m.extra for m in MODELS.values() if m.extra
@@ -58,14 +78,17 @@ def test_every_environment_that_is_named_exists_and_is_pinned():
 
 
 def test_every_job_states_its_environment_log_memory_and_time():
-    jobs = {name: text for name, text in RULES if "job(" in text}
-    assert {"download_run", "folds", "report"} <= jobs.keys()
+    jobs = [(name, text) for name, text in RULES if "job(" in text]
+    assert len(jobs) == len(re.findall(r"^ +job\(", RULE_FILES, re.M))
     needs = ("conda:", "log:", "mem_mb=", "runtime=")
-    assert [(name, need) for name, text in jobs.items() for need in needs if need not in text] == []
+    assert [(name, need) for name, text in jobs for need in needs if need not in text] == []
 
 
-@pytest.mark.parametrize("profile", ["slurm", "cluster"])
-def test_profiles_group_rules_that_exist(profile):
-    settings = yaml.safe_load((ROOT / f"workflow/profiles/{profile}/config.yaml").read_text())
-    assert settings["groups"].keys() <= {name for name, _ in RULES}
-    assert settings["group-components"].keys() <= set(settings["groups"].values())
+def test_both_profiles_group_the_same_rules_and_those_exist():
+    slurm, cluster = (
+        yaml.safe_load((ROOT / f"workflow/profiles/{name}/config.yaml").read_text())
+        for name in ("slurm", "cluster")
+    )
+    assert (slurm["groups"], slurm["group-components"]) == (cluster["groups"], cluster["group-components"])
+    assert slurm["groups"].keys() <= set(re.findall(r"^ *(?:rule|use rule \w+ as) (\w+)", RULE_FILES, re.M))
+    assert slurm["group-components"].keys() == set(slurm["groups"].values())

@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from bloodmark.paths import ROOT
 from helpers import bloodmark
 
@@ -25,9 +27,21 @@ echo $$
 """
 
 
-def test_the_slurm_profile_plans_the_demo_in_groups(tmp_path):
-    plan = bloodmark("demo", "--out", tmp_path, "--", "--profile", "slurm", "--dry-run")
-    assert re.search(r"Group job samples", plan.stdout + plan.stderr)
+def planned_groups(*command):
+    plan = bloodmark(*command, "--", "--profile", "slurm", "--dry-run")
+    return re.findall(r"Group job (\w+)", plan.stdout + plan.stderr)
+
+
+def test_the_demos_48_samples_are_three_submissions(tmp_path):
+    assert planned_groups("demo", "--out", tmp_path).count("samples") == 3
+
+
+@pytest.mark.parametrize(
+    "config", sorted(ROOT.glob("config/papers/*_simulated.yaml")), ids=lambda path: path.stem
+)
+def test_no_group_waits_for_itself(tmp_path, config):
+    """Snakemake refuses such a group only on a cluster, and only in a study that has the jobs between."""
+    assert {"folds", "sections"} <= set(planned_groups("run", "--config", config, "--out", tmp_path))
 
 
 def test_requests_grow_with_the_input_and_double_on_retry(tmp_path):

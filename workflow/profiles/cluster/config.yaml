@@ -15,20 +15,36 @@ local-cores: 4
 # Each retry doubles the job's memory and time.
 retries: 2
 latency-wait: 60
-# Jobs that take seconds share a submission.
+# Jobs that take seconds share a submission. No path between two jobs of a group may pass through a job outside it.
 groups:
   collapse_reads: samples
+  stage_reads: samples
+  fastqc_before: samples
+  trimmomatic: samples
+  fastqc_after: samples
+  convert_reads: samples
   design: designs
   folds: folds
   final_model: models
-  score: summaries
-  audit_analysis: summaries
-  qc_section: summaries
-  describe_cohort: summaries
+  score: scores
+  audit_analysis: sections
+  describe_cohort: sections
+  qc_section: sections
+  fastqc_section: sections
+  genotype_section: sections
+  tree_section: sections
+  tuning: sections
+  signatures: sections
+  signature_overlap: sections
+  univariate: sections
+  sweep: sections
+  protocol_metrics: sections
+  comparisons: sections
 # How many unconnected jobs, or chains of them, go in one.
 group-components:
   samples: 16
   designs: 16
   folds: 4
   models: 4
-  summaries: 16
+  scores: 16
+  sections: 32
