@@ -1,7 +1,8 @@
 # Stages of multiple sclerosis from PBMC microarrays (GSE136411), by nested cross-validation.
 # See docs/papers/pbmc.md.
 #
-# bloodmark run --config config/papers/pbmc.yaml --samples samples.tsv --table raw.txt --kind microarray --out DIR
+# bloodmark run --config config/papers/pbmc.yaml --samples samples.tsv --table v2.txt --table v4.txt \
+#     --kind microarray --out DIR
 #
 # The sheet needs `sample`, `subject`, `label` (CIS, RRMS, SPMS, PPMS, HC or OND), `batch` (the platform),
 # `split` (train or test), `age` and `sex`.

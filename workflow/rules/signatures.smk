@@ -22,6 +22,7 @@ if study.simulated and hasattr(simulator(study.config.simulate), "write_genes"):
             gene_sets="simulated/gene_sets.gmt",
         log:
             "logs/simulate_genes.log",
+        priority: 10
         localrule: True
         conda:
             environment()
@@ -101,11 +102,13 @@ rule match_genes:
             inputs=fingerprint([study.config.annotation.probe_map, study.config.annotation.gene_sets]),
         ),
     shell:
-        job("signatures:match_genes")
+        job("genes:match_genes")
 
 
 rule signatures:
     input:
+        matrix=matrix_of,
+        design=rules.design.output.design,
         folds=for_each_signature("folds"),
         models=for_each_signature("models"),
         genes=rules.match_genes.output.genes if any(GENE_FILES.values()) else [],
@@ -117,8 +120,8 @@ rule signatures:
     conda:
         environment()
     resources:
-        mem_mb=memory(1500, per_input_mb=4),
-        runtime=minutes(10),
+        mem_mb=memory(2000, per_input_mb=4),
+        runtime=minutes(15),
     params:
         files=files,
         settings=settings(

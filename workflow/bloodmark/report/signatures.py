@@ -4,8 +4,12 @@ import numpy as np
 import pandas as pd
 
 from bloodmark.evaluation.enrichment import SIGNIFICANT, Background, enrichment
+from bloodmark.evaluation.question import Question
 from bloodmark.evaluation.signatures import membership, pairwise_overlap, regions
+from bloodmark.models.recipe import FittedModel
+from bloodmark.report.pca import project, shortened, show_pca
 from bloodmark.report.section import Section
+from bloodmark.report.structure import joined_sheet
 
 SETS_SHOWN = 10
 
@@ -20,6 +24,22 @@ def show_signature(part: Section, model: str, table: pd.DataFrame, whole: bool) 
         f"The signature of the final {model} model: {which}. Stability is the share of folds that chose one too.",
         shown=10,
     )
+
+
+def show_components(part: Section, model: FittedModel, features: list[str], question: Question) -> None:
+    """Whether the signature follows the class, or age, sex or batch."""
+    if model.recipe.takes != "numeric" or len(features) < 2:
+        return
+    name, sheet = model.recipe.model.name, joined_sheet(question.data, question.held_out)
+    columns = np.isin(model.preparation.get_feature_names_out(), features)
+    cohorts = [data for data in (question.data, question.held_out) if data is not None]
+    matrix = np.vstack([model.preparation.transform(data)[:, columns] for data in cohorts])
+    projection = project("signature", matrix, np.arange(len(sheet)) < len(question.data))
+    caption = (
+        f"Principal components of the signature of {name}. It was chosen to part the classes of the training "
+        "samples, so their separation is no evidence that it works."
+    )
+    show_pca(part, f"signature_pca_{name}", [projection], sheet, caption)
 
 
 def show_enrichment(part: Section, model: str, features: list[str], measured: Background) -> None:
@@ -45,15 +65,10 @@ def show_enrichment(part: Section, model: str, features: list[str], measured: Ba
         colours = np.where(top["adjusted_p"] <= SIGNIFICANT, "C0", "0.7")
         bars = axes.barh(range(len(top)), -np.log10(top["p"].clip(lower=1e-300)), color=colours)
         axes.bar_label(bars, [f"{row.in_signature} of {row.set_size}" for row in top.itertuples()], padding=3)
-        axes.set_yticks(range(len(top)), [short_name(name) for name in top["gene_set"]])
+        axes.set_yticks(range(len(top)), [shortened(name, 60) for name in top["gene_set"]])
         axes.set(xlabel="-log10 p", title=model)
         axes.margins(x=0.15)
         axes.invert_yaxis()
-
-
-def short_name(name: str) -> str:
-    """Long names keep their end too, which often holds the id."""
-    return name if len(name) <= 60 else f"{name[:43]}...{name[-14:]}"
 
 
 def show_overlap(part: Section, signatures: pd.DataFrame) -> None:
