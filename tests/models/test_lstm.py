@@ -4,6 +4,8 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import skops.io
 from hypothesis import given
@@ -15,6 +17,9 @@ from bloodmark.errors import InputError
 from bloodmark.models.lstm import LSTMClassifier
 from bloodmark.models.lstm_inputs import read_libraries, shares_of, tokenize
 from bloodmark.models.splitting import grouped_folds
+from bloodmark.reads.table import CollapsedTable, write_table
+
+pytestmark = pytest.mark.xdist_group("lstm")
 
 PLANTED = slice(20, 28)
 
@@ -28,10 +33,10 @@ def dataset(folder, tables, samples):
     folder.mkdir(exist_ok=True)
     paths = [str(folder / f"{row}.parquet") for row in range(len(tables))]
     for table, path in zip(tables, paths, strict=True):
-        table.to_parquet(path)
-    return Dataset(
-        "reads", np.zeros((len(paths), 0)), np.array([]), np.array(samples), sequences=np.array(paths)
-    )
+        pq.write_table(pa.table({name: table[name].tolist() for name in table}), path)
+    notes = {"counting": {"molecules": False}}
+    values = np.zeros((len(paths), 0))
+    return Dataset("reads", values, np.array([]), np.array(samples), sequences=np.array(paths), notes=notes)
 
 
 def cohort(folder, subjects, fold=2.5, fragments=1, classes=2, depth=50_000, seed=0):
@@ -124,15 +129,17 @@ def test_one_subject_a_class_and_identical_libraries_still_fit(tmp_path):
 
 
 def test_bad_parameters_are_refused(tmp_path):
-    with pytest.raises(InputError, match="`k` is 20"):
+    with pytest.raises(InputError, match="k cannot be 20"):
         LSTMClassifier(k=20).fit(*cohort(tmp_path, 4))
 
 
-def test_rows_of_one_sequence_add_up(tmp_path):
-    table = pd.DataFrame({"sequence": ["AAAA", "CCCC", "AAAA", "GGGG"], "count": [3, 4, 2, 1]})
-    libraries, depths = read_libraries(dataset(tmp_path, [table], ["x"]).sequences, most=2)
-    assert depths.tolist() == [10]
-    assert shares_of(["GGGG", "AAAA", "CCCC"], libraries).tolist() == [[0, 0.5, 0.4]]
+@pytest.mark.parametrize(("molecules", "expected"), [(False, [0, 0.5, 0.4]), (True, [0, 2 / 6, 3 / 6])])
+def test_libraries_are_counted_as_the_matrix_is(tmp_path, molecules, expected):
+    inserts = np.frombuffer(b"AAAACCCCGGGG", np.uint8), np.array([0, 4, 8, 12], np.int32)
+    rows, umis = np.array([[0, 0, 1, 1, 1, 2], [5, 6, 5, 6, 7, 5]], np.int32)
+    write_table(CollapsedTable(*inserts, np.array([3, 2, 2, 1, 1, 1]), rows, umis), tmp_path / "x.parquet")
+    libraries, _ = read_libraries([tmp_path / "x.parquet"], 2, molecules)
+    assert shares_of(["GGGG", "AAAA", "CCCC"], libraries).tolist() == [expected]
 
 
 @given(st.lists(st.text("ACGTN", min_size=1, max_size=30), min_size=1), st.integers(1, 7), st.integers(1, 7))

@@ -48,7 +48,6 @@ def library(
         "label": label,
         "subject": subject,
         "batch": dataset,
-        "specimen": specimen,
         "prep": prep,
     }
 
@@ -72,7 +71,8 @@ def write(folder: Path, rows: list[dict[str, str]], seed: int) -> None:
         logs[rng.choice(MIRNAS // 3, CHANGED, replace=False)] = EFFECTS[label] * rng.choice([-1, 1], CHANGED)
     planted |= {"before": planted["MS"], "after": planted["MS"] + planted["after"]}
     for row in rows:
-        logs = planted.get(row["label"], 0) + sum(shift(source, row[source]) for source in SPREAD)
+        levels = row | {"specimen": row["sample"].rpartition("_")[0]}
+        logs = planted.get(row["label"], 0) + sum(shift(source, levels[source]) for source in SPREAD)
         # A synthetic pool has its miRNAs in nearly equal amounts.
         abundance = np.exp(logs) * (1 if row["label"] in list(MIXES) else catalogue.abundance)
         reads, kit = round(READS * rng.lognormal(0, 0.2)), KITS.get(row["prep"], "truseq")
