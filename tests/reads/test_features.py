@@ -16,6 +16,7 @@ from bloodmark.reads.engine import collapse
 from bloodmark.reads.features import count_features
 from bloodmark.reads.matrix import stack_rows
 from bloodmark.study.read_options import Counting, Trimming
+from bloodmark.study.settings.reads import ReadSettings
 from read_files import counted
 
 SEQUENCES = st.lists(
@@ -78,9 +79,11 @@ def test_sequences_as_features(libraries):
 @given(LIBRARIES, st.sampled_from([4, 12, None]), st.integers(1, 8))
 def test_the_most_abundant_are_kept_and_the_depth_counts_all(library, k, most):
     every = naive_kmers(library, k) if k else Counter(library)
-    expected = dict(sorted(every.items(), key=lambda item: (-item[1], item[0]))[:most])
+    expected = {name: n for name, n in every.items() if sum(other >= n for other in every.values()) <= most}
     counting = Counting("kmers" if k else "sequences", k or 9, most)
-    assert rows_of([table_of(library)], counting) == ([expected], [every.total()])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(features, "KMERS_PER_PASS", 40)
+        assert rows_of([table_of(library)], counting) == ([expected], [every.total()])
 
 
 def test_long_sequences_are_refused_as_features():
@@ -94,3 +97,8 @@ def test_a_matrix_past_the_limit_is_refused_after_a_few_rows():
     with pytest.raises(InputError, match=r"1,000,000,000 counts.*reads\.max_features"):
         stack_rows(rows, Counting(), 10**9)
     assert len(seen) == matrix.ROWS_TO_JUDGE
+
+
+def test_fewer_sequences_than_kmers_are_kept_by_default():
+    given = [{}, {"features": "sequences"}, {"features": "sequences", "max_features": 7}]
+    assert [ReadSettings(**settings).max_features for settings in given] == [4**9, 50_000, 7]

@@ -92,8 +92,8 @@ def test_each_loss_has_its_cause(tmp_path):
 
 
 def test_adapter_left_over_is_measured(tmp_path):
-    broken = TRUSEQ[:8] + "AAAAAAAAAAAAA"
-    _, qc = inserts(saved(tmp_path / "a.fq", fastq([LET_7A + TRUSEQ] * 3 + [MIR_16 + broken])))
+    broken, clipped_dimer = MIR_16 + TRUSEQ[:12] + "AAAAAAAAA", TRUSEQ[3:] + "AACTCCAGTC"
+    _, qc = inserts(saved(tmp_path / "a.fq", fastq([LET_7A + TRUSEQ] * 6 + [broken, clipped_dimer])))
     assert qc["adapter_left"] == 0.25
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +35,11 @@ def build(
     chosen = Counting(**counting, molecules=molecules)
     values, features, totals = stack_rows(counted(sequences, chosen, threads), chosen, len(samples))
     messages = [why]
-    full = np.sum(np.diff(values.indptr) == chosen.max_features)
-    if full and (chosen.features == "sequences" or chosen.max_features < 4**chosen.k):
+    kept = np.array([values.data[start:end].sum() for start, end in pairwise(values.indptr)])
+    if (kept < totals).any():
         messages.append(
-            f"In {full:,} of the libraries only the {chosen.max_features:,} most abundant features were kept "
-            "(reads.max_features)."
+            f"In {np.sum(kept < totals):,} of the libraries the rarest features were left out, to keep within the "
+            f"{chosen.max_features:,} of reads.max_features. They held {1 - kept.sum() / totals.sum():.1%} of all counts."
         )
     notes = {"counting": asdict(chosen), "messages": messages}
     paths = np.array([str(path) for path in sequences])

@@ -69,12 +69,12 @@ def umi_qc(table: CollapsedTable, tally: dict[str, int]) -> dict[str, Any]:
 
 
 def adapter_left(table: CollapsedTable, reads: np.ndarray, adapter: str) -> float | None:
-    """The share of kept reads that still hold the start of their adapter or, if they had none, of any kit's."""
+    """The share of kept reads that still hold part of their adapter or, if they had none, of any kit's."""
     if not len(reads):
         return None
-    probes = (
-        {adapter[:8]} if adapter else {kit.adapter[:12] for kit in kits().values() if len(kit.adapter) > 12}
-    )
+    listed_starts = {kit.adapter[:12] for kit in kits().values() if len(kit.adapter) > 12}
+    # Not its first bases, which many dimers lack.
+    probes = {adapter[:12][-8:]} if adapter else listed_starts
     holding = np.zeros(len(reads), bool)
     text = table.bases.tobytes()
     for probe in probes:

@@ -44,7 +44,15 @@ class ReadSettings(Settings):
     """`molecules` counts each UMI of an insert once. `auto` does so if every sample has a whole UMI in at least
     90% of the reads that reach its adapter."""
     max_features: int = Field(Counting.max_features, ge=1)
-    """Each sample keeps this many of its most abundant features. The default holds every 9-mer."""
+    """Each sample keeps at most this many features: those above the lowest count that allows it. The default holds
+    every 9-mer; for `sequences` it is 50,000."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def keep_fewer_sequences(cls, given: Any) -> Any:
+        """Most sequences are errors that no other library holds, and each would be a column of the matrix."""
+        is_sequences = isinstance(given, dict) and given.get("features") == "sequences"
+        return {"max_features": 50_000} | given if is_sequences else given
 
     @field_validator("kit", "adapter")
     @classmethod
