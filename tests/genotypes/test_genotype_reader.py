@@ -28,6 +28,7 @@ def read(tmp_path):
         "\ufeffTyping, 2024\r\n\r\nid;A;A;KIR2DL1\r\n007;11:01:01G;02:01:05;yes\r\n7;NA;01:01;no\r\nNA;-;-;2\r\n",
         "id,A,A.1,KIR2DL1,label,age\n007,1101.0,201.0,1.0,1,30\n7,101.0,,0.0,0,41\nNA,,,1.0,1,52\n",
         "id\tHLA-A\tKIR2DL1\n007\tHLA-A*11:01+HLA-A*02:01\tTRUE\n7\t01:01/-\tFALSE\nNA\tNA\tTRUE\n",
+        "id;A_1;A_2;KIR2DL1\n007;1101;201;1,00\n7;101;;0,00\nNA;;;1E+00\n",
         "locus,007,7,NA\nA.a1,A*11:01,A*01:01,\nA.a2,A*02:01,,\nKIR2DL1,pos,neg,pos\n",
     ],
 )

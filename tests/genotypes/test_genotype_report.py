@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -20,7 +22,7 @@ from bloodmark.simulate import hla_kir
 from bloodmark.study.settings.genotypes import GenotypeSettings
 from bloodmark.tables.haplotypes import carries
 from genotype_cohorts import genotypes
-from helpers import bloodmark, read_tsv
+from helpers import read_tsv
 
 
 def interaction(seed):
@@ -123,7 +125,17 @@ def test_the_papers_config_finds_what_was_planted(tmp_path):
     config = tmp_path / "short.yaml"
     config.write_text(f"extends: {ROOT / 'config/papers/hla_kir_simulated.yaml'}\nmodels: [tree_vote]\n")
     sections = [f"work/sections/leave_one_out/{part}" for part in ("trees", "genotypes")]
-    bloodmark("run", "--config", config, "--out", tmp_path / "out", "--cores", 1, "--", *sections)
+    options = [
+        "--snakefile",
+        ROOT / "Snakefile",
+        "--configfile",
+        config,
+        "--config",
+        "out=out",
+        "--cores",
+        "1",
+    ]
+    subprocess.run([sys.executable, "-m", "snakemake", *sections, *options], cwd=tmp_path, check=True)
     trees, described = (tmp_path / "out" / section for section in sections)
     rules = read_tsv(trees / "tree_rules.tsv").query("encoding == 'carrier'").sort_values("R")
     assert {"DRB1*03 present", "C*06 present"} <= set(rules["rule"].iloc[-1].split(" and "))

@@ -27,7 +27,6 @@ rule genotype_section:
     params:
         files=files,
         settings=settings(
-            *("evaluation.genotype_counts", "report.genotypes", "jobs.genotypes"),
             analysis=analysis_of,
             genotypes=study.config.genotypes,
             seed=study.config.seed,
@@ -52,7 +51,6 @@ rule tree_section:
     params:
         files=files,
         settings=settings(
-            *("evaluation.tree_rules", "report.trees", "jobs.genotypes"),
             name=lambda wildcards: analysis_of(wildcards).name,
             simulated=study.simulated,
         ),

@@ -133,6 +133,8 @@ if USES_TOOLS:
                 f"logs/seqkit/{{sample}}/{count}.log",
             benchmark:
                 f"benchmarks/seqkit/{{sample}}/{count}.tsv"
+            group:
+                "samples"  # here, since a cluster's profile cannot foresee the rule's name
             conda:
                 environment("tools")
             resources:

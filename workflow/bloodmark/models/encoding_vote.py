@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from bloodmark.models.base import require_choice
+from bloodmark.models.base import require_choice, require_range
 from bloodmark.models.genotype_classifier import GenotypeClassifier, Voter
 from bloodmark.models.genotype_encodings import ENCODINGS, Levels
-from bloodmark.models.naive_bayes import count_levels
+from bloodmark.models.naive_bayes import LEAST_ALPHA, count_levels
 from bloodmark.models.priors import Priors
 from bloodmark.models.registry import Context
-from bloodmark.models.tree import TreeSettings, grow_tree
+from bloodmark.models.tree import TreeParameters, grow_tree
 
 
-class EncodingVote(TreeSettings, GenotypeClassifier):
+class EncodingVote(TreeParameters, GenotypeClassifier):
     def __init__(
         self,
         voter: str = "tree",
@@ -27,11 +27,15 @@ class EncodingVote(TreeSettings, GenotypeClassifier):
         self.voter = voter
         self.alpha = alpha
 
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        require_choice("voter", self.voter, ("tree", "naive_bayes"))
+        require_range("alpha", self.alpha, LEAST_ALPHA)
+
     def encodings(self) -> list[str]:
         return list(ENCODINGS)
 
     def fit_voter(self, levels: Levels, rows: np.ndarray, classes: np.ndarray, priors: np.ndarray) -> Voter:
-        require_choice("voter", self.voter, ("tree", "naive_bayes"))
         if self.voter == "tree":
             return grow_tree(self, levels, rows, classes, priors)
         return count_levels(self.alpha, levels, rows, classes, priors)

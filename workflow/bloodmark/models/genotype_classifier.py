@@ -30,6 +30,9 @@ class GenotypeClassifier(ClassifierMixin, BaseEstimator):
 
     priors: Priors
 
+    def check_parameters(self) -> None:
+        raise NotImplementedError
+
     def encodings(self) -> list[str]:
         raise NotImplementedError
 
@@ -37,6 +40,7 @@ class GenotypeClassifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def fit(self, X: np.ndarray, y: np.ndarray, feature_names: Sequence[str]) -> Self:
+        self.check_parameters()
         encoder = GenotypeEncoder(self.encodings(), X, feature_names)
         self.classes_, classes = np.unique(y, return_inverse=True)
         return self._fit_encoded(encoder, encoder.transform(X), classes, X.any(axis=0))
@@ -49,6 +53,7 @@ class GenotypeClassifier(ClassifierMixin, BaseEstimator):
         A person's encoding does not depend on other people, so everyone is encoded once. Alleles that only
         held-out people carry then have columns, but no voter uses them, and they are predicted as unseen.
         """
+        self.check_parameters()
         labels = data.column("label")
         shared = recipe.preparation().fit(data)
         X = shared.transform(data)

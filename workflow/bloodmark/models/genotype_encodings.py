@@ -12,7 +12,6 @@ from typing import Self
 import numpy as np
 
 from bloodmark.errors import InputError
-from bloodmark.models.base import require_choice
 from bloodmark.tables.allele_doses import UNTYPED_SUFFIX
 from bloodmark.tables.alleles import ascending, locus_of
 
@@ -60,8 +59,6 @@ class GenotypeEncoder:
         self._find_columns(X)
         lower, higher = self._calls(X)
         self.pairs = np.unique((lower * len(self.codes) + higher)[self.codes[higher] >= 0])
-        for encoding in encodings:
-            require_choice("encoding", encoding, ENCODINGS)
         self.levels = {encoding: self._levels(*ENCODINGS[encoding]) for encoding in encodings}
 
     def transform(self, X: np.ndarray) -> dict[str, np.ndarray]:

@@ -8,11 +8,13 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator
 from sklearn.naive_bayes import GaussianNB
 
-from bloodmark.models.base import MatrixClassifier, require_range
+from bloodmark.models.base import MatrixClassifier, require_choice, require_range
 from bloodmark.models.genotype_classifier import GenotypeClassifier
-from bloodmark.models.genotype_encodings import Levels
+from bloodmark.models.genotype_encodings import ENCODINGS, Levels
 from bloodmark.models.priors import Priors, class_priors
 from bloodmark.models.registry import Context
+
+LEAST_ALPHA = 1e-9
 
 
 @dataclass
@@ -29,7 +31,6 @@ def count_levels(
     alpha: float, levels: Levels, rows: np.ndarray, classes: np.ndarray, priors: np.ndarray
 ) -> LevelBayes:
     """An untyped variable is no evidence, nor is a level that training did not hold."""
-    require_range("alpha", alpha, 1e-9)
     width, untyped = levels.starts[-1], levels.starts[:-1]
     counts = np.bincount((rows * len(priors) + classes[:, None]).ravel(), minlength=width * len(priors))
     counts = counts.reshape(width, len(priors))
@@ -54,6 +55,10 @@ class GenotypeBayes(GenotypeClassifier):
         self.alpha = alpha
         self.priors = priors
 
+    def check_parameters(self) -> None:
+        require_choice("encoding", self.encoding, ENCODINGS)
+        require_range("alpha", self.alpha, LEAST_ALPHA)
+
     def encodings(self) -> list[str]:
         return [self.encoding]
 
@@ -70,9 +75,11 @@ class NumericBayes(MatrixClassifier, BaseEstimator):
         self.var_smoothing = var_smoothing
         self.priors = priors
 
+    def check_parameters(self) -> None:
+        require_range("var_smoothing", self.var_smoothing, 0)
+
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         X, classes = self._training_data(X, y, dtype=np.float64)
-        require_range("var_smoothing", self.var_smoothing, 0)
         priors = class_priors(self.priors, self.classes_, np.bincount(classes))
         self.bayes_ = GaussianNB(priors=priors, var_smoothing=self.var_smoothing).fit(X, classes)
         self.bayes_.var_ = np.maximum(self.bayes_.var_, np.finfo(float).eps)

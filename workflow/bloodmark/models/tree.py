@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from bloodmark.models.base import MatrixClassifier, require_choice, require_range
 from bloodmark.models.genotype_classifier import GenotypeClassifier
-from bloodmark.models.genotype_encodings import Levels
+from bloodmark.models.genotype_encodings import ENCODINGS, Levels
 from bloodmark.models.priors import Priors, class_priors
 from bloodmark.models.registry import Context
 
@@ -66,7 +66,7 @@ class LevelTree:
         return f"{variable} is {names[0]}", f"{variable} is not {names[0]}"
 
 
-class TreeSettings(BaseEstimator):
+class TreeParameters:
     def __init__(
         self,
         max_leaf_nodes: int = 8,
@@ -83,14 +83,14 @@ class TreeSettings(BaseEstimator):
         self.priors = priors
         self.random_state = random_state
 
-    def check(self) -> None:
+    def check_parameters(self) -> None:
         require_range("max_leaf_nodes", self.max_leaf_nodes, 2, whole=True)
         require_range("min_samples_leaf", self.min_samples_leaf, 1, whole=True)
         require_choice("criterion", self.criterion, ("gini", "entropy"))
         require_range("max_features", self.max_features, 1e-6, 1)
 
 
-class GenotypeTree(TreeSettings, GenotypeClassifier):
+class GenotypeTree(TreeParameters, GenotypeClassifier):
     def __init__(
         self,
         encoding: str = "carrier",
@@ -104,6 +104,10 @@ class GenotypeTree(TreeSettings, GenotypeClassifier):
         super().__init__(max_leaf_nodes, min_samples_leaf, criterion, max_features, priors, random_state)
         self.encoding = encoding
 
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        require_choice("encoding", self.encoding, ENCODINGS)
+
     def encodings(self) -> list[str]:
         return [self.encoding]
 
@@ -114,11 +118,10 @@ class GenotypeTree(TreeSettings, GenotypeClassifier):
 
 
 def grow_tree(
-    settings: TreeSettings, levels: Levels, rows: np.ndarray, classes: np.ndarray, priors: np.ndarray
+    settings: TreeParameters, levels: Levels, rows: np.ndarray, classes: np.ndarray, priors: np.ndarray
 ) -> LevelTree:
     from bloodmark.models.level_tree import grow
 
-    settings.check()
     least = int(settings.min_samples_leaf)
     rule = (priors * len(classes) / np.bincount(classes), settings.criterion == "entropy", least)
     leaves = max(1, min(int(settings.max_leaf_nodes), len(rows) // least))
@@ -128,10 +131,9 @@ def grow_tree(
     )
 
 
-class NumericTree(MatrixClassifier, TreeSettings):
+class NumericTree(TreeParameters, MatrixClassifier, BaseEstimator):
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         X, classes = self._training_data(X, y)
-        self.check()
         sizes = np.bincount(classes)
         self.priors_ = class_priors(self.priors, self.classes_, sizes)
         self.tree_ = DecisionTreeClassifier(

@@ -25,8 +25,9 @@ from bloodmark.tables.genotype_columns import HLA_LOCUS, check_count, gene_name,
 from bloodmark.tables.haplotypes import carries
 from bloodmark.tables.text_table import read_text_table
 
-PRESENT = re.compile(r"[1-4](\.0)?|\+|POS(ITIVE)?|P(RESENT)?|Y(ES)?|T(RUE)?")
-ABSENT = re.compile(r"0(\.0)?|[-\u2013\u2212]|NEG(ATIVE)?|A(BSENT)?|NO?|F(ALSE)?")
+DECIMALS = r"([.,]0+)?(E\+0+)?"  # as a spreadsheet may format a whole number
+PRESENT = re.compile(rf"[1-4]{DECIMALS}|\+|POS(ITIVE)?|P(RESENT)?|Y(ES)?|T(RUE)?")
+ABSENT = re.compile(rf"0{DECIMALS}|[-\u2013\u2212]|NEG(ATIVE)?|A(BSENT)?|NO?|F(ALSE)?")
 # Between two alleles in one cell. Beside any of these, `/` lists the alternatives for one allele.
 BETWEEN = re.compile(r"\s*[+,;]\s*|(?<![*/])\s+(?![*/])")
 

@@ -31,7 +31,7 @@ def steps(start: FileStart, quality: int, folder: Path) -> Iterator[str]:
         mismatches = 0 if is_poly_a(adapter) or len(adapter) < 10 else 1
         yield clip_step([adapter], folder / "adapter.fasta", mismatches, CLIP_THRESHOLD)
     if len(adapter) > SEED_LENGTH and not is_poly_a(adapter):
-        # Trimmomatic aligns no gaps, so it would keep a read whole, adapter and all, if the adapter lacked or doubled a base.
+        # Trimmomatic aligns no gaps, so it would keep a read whole if its adapter lacked or doubled a base.
         gapped = (adapter[:i] + adapter[i] * n + adapter[i + 1 :] for i in range(SEED_LENGTH) for n in (0, 2))
         yield clip_step(gapped, folder / "gapped.fasta", 1, GAPPED_THRESHOLD)
     if start.layout.random_5p:
