@@ -87,11 +87,8 @@ class Recipe(BaseModel, frozen=True):
         """Refuse parameters that the estimator does not know, or whose values it declares invalid."""
         for params in [{}, *({name: value} for name, values in self.model.grid.items() for value in values)]:
             estimator = self.classifier(**params)[-1]
-            if hasattr(estimator, "_parameter_constraints"):
-                try:
-                    estimator._validate_params()
-                except ValueError as error:
-                    raise InputError(f"The model {self.model.name!r}: {error}") from None
+            if hasattr(estimator, "check_parameters"):
+                estimator.check_parameters()
 
     def fit_classifier(self, matrix: Any, data: Dataset, preparation: Any, **params: Any) -> Pipeline:
         """Fit on the `matrix` that a fitted `preparation` made of `data`."""
