@@ -122,6 +122,13 @@ def test_analytes_get_the_training_median_and_a_log_if_skewed():
     assert list(prepare("analytes", max_missing=0.1).fit(data).get_feature_names_out()) == ["f1"]
 
 
+def test_new_features_match_in_any_letter_case_unless_that_is_ambiguous():
+    train = dataset("analytes", [[1, 1, 1, 1], [3, 3, 3, 3]], ["CRP", "Ldh", "CO", "Co"])
+    fitted = prepare("analytes", standardise=False).fit(train)
+    new = dataset("analytes", [[7, 8, 9]], ["LDH", "CRP", "CO"])
+    np.testing.assert_array_equal(fitted.transform(new), [[8, 7, 9, 2]])
+
+
 def test_covariates_are_numbers_or_categories_of_the_training_samples():
     train = dataset("analytes", [[1], [2], [3]], age=["10", "30,0", "NA"], sex=["F", "m", "f"])
     fitted = prepare("analytes", covariates=["age", "sex"]).fit(train)

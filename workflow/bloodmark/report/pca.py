@@ -17,6 +17,7 @@ from bloodmark.report.section import Section
 COMPONENTS = ["PC1", "PC2", "PC3"]
 COLOURED = {"age": r"age(\b|_).*", "sex": r"sex|gender|(is_?)?(fe)?male"}
 MARKERS = {"train": "o", "test": "^"}
+WIDTHS = {1: 5.5, 2: 8.5, 3: 11.5}  # inches, by the number of panels across
 UNKNOWN = "#c8c8c8"
 CYCLE_COLOURS, MOST_IN_LEGEND, LONGEST_LEGEND = 8, 12, 24
 
@@ -58,7 +59,7 @@ def show_pca(
     """A panel for each colouring of each projection. `sheet` has a row for each projected row."""
     coloured = colourings(sheet)
     panels = [(projection, title) for title in coloured for projection in projections]
-    across = min(2, len(panels))
+    across = 3 if len(panels) == 3 else min(2, len(panels))
     down = -(-len(panels) // across)
     described = pd.DataFrame({"sample": sheet["sample"], "split": sheet["split"], **coloured})
     points = pd.concat(
@@ -69,9 +70,7 @@ def show_pca(
         caption += " Triangles are test samples, placed on the training samples' components."
     if any(values.isna().any() for values in coloured.values()):
         caption += " Grey is unknown."
-    with section.figure(
-        name, points, caption, size=(5.5 if across == 1 else 8.5, 0.4 + 2.9 * down)
-    ) as figure:
+    with section.figure(name, points, caption, size=(WIDTHS[across], 0.4 + 2.9 * down)) as figure:
         space_out(figure)
         for index, (projection, title) in enumerate(panels, 1):
             axes = figure.add_subplot(down, across, index)
@@ -113,12 +112,14 @@ def scatter(axes: Axes, projection: Projection, values: pd.Series, splits: pd.Se
         style["s"] = size if split == "train" else 1.6 * size  # a triangle covers less than a circle
         rows = (splits == split).to_numpy()
         axes.scatter(*projection.scores[rows & ~known, :2].T, color=UNKNOWN, marker=marker, **style)
-        shown = values[rows & known]
+        # In the sheet's order, the last class would cover the others.
+        mixed = np.random.default_rng(0).permutation(np.flatnonzero(rows & known))
+        shown = values.iloc[mixed]
         if numeric:
             colour = {"c": shown, "vmin": values.min(), "vmax": values.max()}
         else:
             colour = {"color": [colours[level] for level in shown]}
-        drawn = axes.scatter(*projection.scores[rows & known, :2].T, marker=marker, **colour, **style)
+        drawn = axes.scatter(*projection.scores[mixed, :2].T, marker=marker, **colour, **style)
     axes.set(xlabel=projection.title(0), ylabel=projection.title(1))
     if keyed and numeric:
         axes.figure.colorbar(drawn, cax=axes.inset_axes((1.04, 0.1, 0.04, 0.8)))

@@ -13,6 +13,7 @@ from bloodmark.tables.columns import moments
 from bloodmark.tables.preprocessing import preparation
 
 MOST_FEATURES = 5000
+MANY_MISSING = 0.5
 
 
 def joined_sheet(training: Dataset, held_out: Dataset | None) -> pd.DataFrame:
@@ -59,6 +60,11 @@ def show_structure(
     caption = (
         f"Principal components of {features}, preprocessed without the labels. No score depends on them."
     )
+    if training.kind == "analytes" and (missing := np.isnan(training.values).mean()) > MANY_MISSING:
+        caption += (
+            f" {missing:.0%} of the values are filled in, which draws samples to the centre and along lines. "
+            "An analysis's `merge_by` can join the rows of one visit."
+        )
     show_pca(section, "pca", projections, sheet, caption)
     section.table(
         "pca_explained",

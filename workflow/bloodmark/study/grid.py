@@ -4,6 +4,7 @@ import csv
 import io
 import lzma
 import re
+import warnings
 import zipfile
 import zlib
 from collections import Counter
@@ -30,9 +31,9 @@ SAVE_AS = "Save it as xlsx, or as CSV or TSV in UTF-8."
 Record = tuple[int, str]
 
 
-def read_grid(path: Path, worksheet: str | None = None) -> list[tuple[int, list[str]]]:
+def read_grid(path: Path) -> list[tuple[int, list[str]]]:
     """Each non-empty row's line number and stripped cells. Empty cells at the end of a row are left off."""
-    return [(line, cells_of(text.rstrip())) for line, text in read_records(path, worksheet)]
+    return [(line, cells_of(text.rstrip())) for line, text in read_records(path)]
 
 
 def cells_of(text: str) -> list[str]:
@@ -41,14 +42,14 @@ def cells_of(text: str) -> list[str]:
 
 def read_records(path: Path, worksheet: str | None = None) -> Iterator[Record]:
     """The non-empty rows, as they are read."""
-    with open_bytes(path) as stream:
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
         start = stream.peek(4)[:4]
         if start == OLD_EXCEL:
             raise InputError(f"{path} is an old or password-protected Excel file. {SAVE_AS}")
         if start == ZIP:
             records = workbook_records(io.BytesIO(stream.read()), path, worksheet)
         else:
-            records = text_records(io.TextIOWrapper(stream, encoding="utf-8-sig"), path)
+            records = text_records(text, path)
         yield from (record for record in records if record[1] and not record[1].isspace())
 
 
@@ -154,8 +155,6 @@ def join_cells(line: str, separator: str, following: Iterator[Record], path: Pat
 
 def workbook_records(stream: IO[bytes], path: Path, worksheet: str | None) -> list[Record]:
     """The named worksheet, or the first visible one that holds a table."""
-    import warnings
-
     from openpyxl import load_workbook
 
     try:

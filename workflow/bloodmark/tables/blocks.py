@@ -1,5 +1,6 @@
 """Runs of a table's rows. Cells stay in Arrow arrays, because a large table has too many for Python."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from bloodmark.study.grid import Record
 from bloodmark.tables.parquet import ParquetBlock
 
 BLOCK_CHARACTERS = 4_000_000
+NEXT_SECTION = re.compile(r"!series_matrix_table_end|\[\w[\w ]* (Profile|Table|Probes)\]")
 
 
 class TextBlock:
@@ -41,7 +43,7 @@ def text_blocks(records: Iterable[Record], width: int, path: Path) -> Iterator[T
     for line, text in records:
         if text.count("\t") != width - 1:
             given, filled = text.count("\t") + 1, text.rstrip().count("\t") + 1
-            if filled == 1 and text.startswith(("!series_matrix_table_end", "[")):
+            if NEXT_SECTION.fullmatch(text.rstrip()):
                 break  # GenomeStudio's next section is a table of control probes
             if filled == 1 or text.startswith("#"):
                 continue

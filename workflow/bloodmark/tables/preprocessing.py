@@ -79,19 +79,20 @@ class NumericPreparation(BaseEstimator):
 
     def fit_transform(self, data: Dataset, y: object = None) -> np.ndarray:
         matrix = self.fit_normalise(data)
-        count, mean, variance = moments(matrix) if self.kind != "reads" else (None, None, None)
-        self.fill_ = None
-        if count is not None:
-            self.fill_ = np.nan_to_num(medians(matrix) if self.kind == "analytes" else mean).astype(
-                np.float32
-            )
-            self._impute(matrix)
-        self.mean_ = self.scale_ = None
+        self.fill_ = self.mean_ = self.scale_ = None
+        complete = None  # the moments, while imputing has not changed them
+        if self.kind != "reads":
+            count, mean, _ = found = moments(matrix)
+            typical = medians(matrix) if self.kind == "analytes" else mean
+            self.fill_ = np.nan_to_num(typical).astype(np.float32)
+            if count.min() < len(matrix):
+                self._impute(matrix)
+            else:
+                complete = found
         if self.settings.standardise and self.takes != "counts":
-            if count is None or count.min() < len(matrix):
-                _, mean, variance = moments(matrix)
-            scale = np.sqrt(np.asarray(variance)).astype(np.float32)
-            self.mean_, self.scale_ = np.asarray(mean, np.float32), np.where(scale > 0, scale, np.float32(1))
+            _, mean, variance = complete or moments(matrix)
+            scale = np.sqrt(variance).astype(np.float32)
+            self.mean_, self.scale_ = mean.astype(np.float32), np.where(scale > 0, scale, np.float32(1))
         return self._standardise(matrix)
 
     def transform(self, data: Dataset) -> np.ndarray:

@@ -65,7 +65,7 @@ def merge(parts: list[Dataset], paths: Sequence[Path], sample_ids: Sequence[str]
     origins: dict[str, Path] = {}
     for part, path in zip(parts, paths, strict=True):
         samples, positions = part.samples.tolist(), locate(features, part.features)
-        rows = [row_of[sample] for sample in samples]
+        rows = np.array([row_of[sample] for sample in samples])
         cells, columns = np.ix_(rows, np.flatnonzero(positions >= 0)), positions[positions >= 0]
         given = part.values[:, columns]
         if shared := [sample for sample in samples if sample in origins]:
