@@ -75,6 +75,20 @@ def test_every_printed_rule_selects_the_people_that_it_counts():
             assert ((labels == "case").sum(), (labels == "control").sum()) == (rule.n_case, rule.n_control)
 
 
+def test_rules_say_nothing_needless_and_equal_trees_are_shown_once(tmp_path):
+    pairs = ["01 01"] * 30 + ["02 02"] * 20 + ["03 03"] * 25 + ["11 11"] * 25
+    data = genotypes({"A": pairs}, ["case"] * 50 + ["control"] * 50)
+    settings = [{"model": "tree", "name": name, "params": {"encoding": "pair_one_hot"}} for name in "ab"]
+    with Section(tmp_path, "Trees") as section:
+        add_trees(section, [Recipe(kind="genotypes", model=model).fit(data) for model in settings])
+    assert read_tsv(tmp_path / "tree_rules.tsv").query("model == 'a'")["rule"].tolist() == [
+        "A is A*01+A*01",
+        "A is A*02+A*02",
+        "A is not A*01+A*01 and A is not A*02+A*02",
+    ]
+    assert [path.name for path in tmp_path.glob("*.png")] == ["tree_a_pair_one_hot.png"]
+
+
 def test_a_tree_on_numbers_is_drawn_too(tmp_path):
     values = np.column_stack([np.zeros(40) + np.arange(40) % 3, np.arange(40.0)])
     sheet = pd.DataFrame({"label": ["low"] * 25 + ["high"] * 15})

@@ -29,7 +29,7 @@ def class_counts(
 
 
 def carrier_table(data: Dataset, positive: str | None) -> pd.DataFrame:
-    """Each allele and KIR gene with its carriers, the largest R of either sign first."""
+    """Each allele and KIR gene with its carriers, those whose share differs most between classes first."""
     preparation = AlleleDoses().fit(data)
     doses, labels = preparation.transform(data), data.column("label")
     rows = []
@@ -42,7 +42,8 @@ def carrier_table(data: Dataset, positive: str | None) -> pd.DataFrame:
             if allele
         ]
     table = pd.DataFrame(rows)
-    return table.sort_values("R", key=abs, ascending=False, kind="stable") if positive is not None else table
+    shares = table.filter(regex="^n_").to_numpy() / table.filter(regex="^typed_").replace(0, np.nan)
+    return table.iloc[np.argsort((shares.min(axis=1) - shares.max(axis=1)).to_numpy(), kind="stable")]
 
 
 def encoding_sizes(data: Dataset) -> pd.DataFrame:

@@ -31,11 +31,14 @@ def risk(counts: np.ndarray, totals: np.ndarray, of: int) -> float:
     return float(100 * (counts[of] / totals[of] - (counts.sum() - counts[of]) / (totals.sum() - totals[of])))
 
 
-def leaves(branch: Branch, conditions: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Branch]]:
+def leaves(branch: Branch, path: tuple[tuple[str, str], ...] = ()) -> Iterator[tuple[list[str], Branch]]:
+    """Each leaf with its conditions. Saying what a variable is makes all that was said of it before needless."""
     if not branch.children:
-        yield conditions, branch
-    for child in branch.children:
-        yield from leaves(child, (*conditions, child.condition))
+        yield [condition for _, condition in path], branch
+    for side, child in enumerate(branch.children):
+        is_settled = side == 0 and branch.variable
+        needed = tuple(step for step in path if not (is_settled and step[0] == branch.variable))
+        yield from leaves(child, (*needed, (branch.variable, child.condition)))
 
 
 def rule_table(root: Branch, model: FittedModel) -> pd.DataFrame:

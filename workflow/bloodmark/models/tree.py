@@ -23,6 +23,8 @@ class Branch:
     counts: np.ndarray
     probabilities: np.ndarray
     children: list["Branch"]
+    # Where the children's conditions name the one value that a person has for it, the first child's being "is".
+    variable: str = ""
 
 
 def posterior(counts: np.ndarray, priors: np.ndarray) -> np.ndarray:
@@ -49,21 +51,25 @@ class LevelTree:
         return posterior(self.counts, self.priors)[nodes]
 
     def branch(self, levels: Levels, node: int = 0, condition: str = "") -> Branch:
-        children = []
+        children, variable = [], ""
         if first := self.children[node]:
-            answers = self._answers(levels, node)
+            *answers, variable = self._answers(levels, node)
             children = [self.branch(levels, first + side, answer) for side, answer in enumerate(answers)]
-        return Branch(condition, self.counts[node], posterior(self.counts, self.priors)[node], children)
+        return Branch(
+            condition, self.counts[node], posterior(self.counts, self.priors)[node], children, variable
+        )
 
-    def _answers(self, levels: Levels, node: int) -> tuple[str, str]:
+    def _answers(self, levels: Levels, node: int) -> tuple[str, str, str]:
+        """Yes, no, and the `variable` of the node's Branch."""
         index = self.variables[node]
         variable = levels.variables[index]
         names = [levels.names[level] for level in np.flatnonzero(self.members[node]) if levels.names[level]]
         if levels.categorical[index] and len(names) > 1:
-            return f"{variable} is one of {', '.join(names)}", f"{variable} is none of {', '.join(names)}"
+            choices = ", ".join(names)
+            return f"{variable} is one of {choices}", f"{variable} is none of {choices}", variable
         if names[0] == variable or (names[0].startswith(f"{variable}*") and "+" not in names[0]):
-            return f"{names[0]} present", f"{names[0]} absent"
-        return f"{variable} is {names[0]}", f"{variable} is not {names[0]}"
+            return f"{names[0]} present", f"{names[0]} absent", ""
+        return f"{variable} is {names[0]}", f"{variable} is not {names[0]}", variable
 
 
 class TreeParameters:

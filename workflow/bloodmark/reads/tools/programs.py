@@ -6,7 +6,7 @@ import subprocess
 from bloodmark.errors import InputError
 
 # Each program's commands. Debian gives each of Trimmomatic's modes a command of its own.
-COMMANDS = {
+COMMANDS: dict[str, list[tuple[str, ...]]] = {
     "fastqc": [("fastqc",)],
     "trimmomatic": [("trimmomatic", "SE"), ("TrimmomaticSE",)],
     "seqkit": [("seqkit",)],
