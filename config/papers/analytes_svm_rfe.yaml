@@ -12,7 +12,7 @@ validation: {scheme: loso, if_too_small: report}
 
 models:
   # LIBSVM's defaults do not weight the classes. The paper's curves end at 30 analytes.
-  - {model: svm_rfe, params: {class_weight: null, max_features: 30, inner_folds: 3}}
+  - {model: svm_rfe, params: {balanced: false, max_features: 30, inner_folds: 3}}
 
 analyses:
   all_patients:

@@ -61,7 +61,7 @@ def run(scratch: Path, large: bool) -> Iterator[Result]:
     y = subjects < people * 35 // 55
     X = correlated_noise(rng, rows, features, 4, 0.5) + level_effects(rng, subjects, features)
     plant(X, y, range(0, 24, 4), 1.0)
-    model = SvmRfe(class_weight=None)
+    model = SvmRfe(balanced=False)
     model.fit(X[:60], y[:60])  # compiles the criterion, as the first fit after installing does
 
     def leave_out(subject: int, direct: bool, answers: list[list[bool]]) -> None:

@@ -48,7 +48,7 @@ def test_ranking_of_real_correlated_features_equals_the_direct_one(data):
 def test_nested_fit_equals_the_direct_one():
     X, y = cohort(90, 12, shift=1)
     groups = np.arange(90) % 30
-    model = SvmRfe(class_weight=None).fit(X[:60], y[:60], groups[:60])
+    model = SvmRfe(balanced=False).fit(X[:60], y[:60], groups[:60])
     panel, svm = direct_fit(X[:60], y[:60], groups[:60])
     assert model.panel_.tolist() == panel
     assert model.predict(X[60:]).tolist() == svm.predict(X[60:, panel]).tolist()
@@ -128,7 +128,9 @@ def test_wide_data_is_ranked():
     assert set(SvmRfe(inner_folds=2).fit(X.astype(np.float32), y).ranking_[:10]) > {0, 1}
 
 
-@pytest.mark.parametrize("setting", [{"halve_above": 0}, {"gamma": 0}, {"correlation": 90}, {"C": -1}])
+@pytest.mark.parametrize(
+    "setting", [{"halve_above": 0}, {"gamma": 0}, {"correlation": 90}, {"C": -1}, {"balanced": "no"}]
+)
 def test_a_bad_parameter_is_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         SvmRfe(**setting).fit(*cohort())

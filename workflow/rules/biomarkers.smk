@@ -55,8 +55,6 @@ rule biomarkers:
     params:
         files=files,
         settings=settings(
-            *("evaluation.biomarkers", "evaluation.levels", "evaluation.metrics", "jobs.biomarkers"),
-            *("report.biomarkers", "report.feature_plots", "report.headline", "report.section"),
             analysis=analysis_of,
             recipe=plain_recipe_of,
             species=ANNOTATION.species,
@@ -82,7 +80,7 @@ rule biomarkers_table:
         runtime=minutes(5),
     params:
         files=files,
-        settings=settings("jobs.annotation"),
+        settings=settings(),
     shell:
         job("annotation:join_tables")
 

@@ -2,11 +2,6 @@
 
 from bloodmark.study.settings.models import ModelSettings
 
-PANEL_CODE = (
-    *("tables", "models", "evaluation.levels", "evaluation.metrics", "evaluation.panels"),
-    *("report.section", "report.headline", "report.performance", "report.panels", "jobs.panels"),
-)
-
 
 def plain_recipe_of(wildcards):
     """The study's preprocessing, without any one model's panel, covariates or selection."""
@@ -34,8 +29,6 @@ rule compare_panels:
     params:
         files=files,
         settings=settings(
-            *PANEL_CODE,
-            "report.feature_plots",
             analysis=analysis_of,
             recipe=plain_recipe_of,
             simulated=study.simulated,
@@ -61,7 +54,7 @@ rule elimination_curve:
         runtime=minutes(60, per_input_mb=0.05),
     params:
         files=files,
-        settings=settings(*PANEL_CODE, analysis=analysis_name, simulated=study.simulated),
+        settings=settings(analysis=analysis_name, simulated=study.simulated),
     shell:
         job("panels:describe_elimination")
 
@@ -82,8 +75,6 @@ rule univariate:
     params:
         files=files,
         settings=settings(
-            *PANEL_CODE,
-            "evaluation.univariate",
             analysis=analysis_name,
             unit=lambda wildcards: analysis_of(wildcards).univariate.unit,
             recipe=plain_recipe_of,

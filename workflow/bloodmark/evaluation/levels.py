@@ -11,6 +11,8 @@ from bloodmark.models.recipe import Recipe
 from bloodmark.tables.columns import locate
 from bloodmark.tables.preprocessing import NumericPreparation, preparation
 
+COPIES = "copies"  # the unit of genotypes
+
 
 class Levels(NamedTuple):
     values: pd.DataFrame  # rows x features, NaN where missing
@@ -26,7 +28,7 @@ def feature_levels(data: Dataset, recipe: Recipe, wanted: Sequence[str] = (), lo
     if data.kind == "genotypes":
         doses = preparation(data.kind, "genotypes", recipe.preprocess, recipe.genotypes)
         values = pd.DataFrame(doses.fit_transform(data), columns=doses.get_feature_names_out())
-        return Levels(values, pd.Series(False, values.columns), "copies")
+        return Levels(values, pd.Series(False, values.columns), COPIES)
     settings = recipe.preprocess
     if data.kind != "microarray":
         settings = settings.model_copy(update={"log": None if log else False})

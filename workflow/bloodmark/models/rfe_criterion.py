@@ -16,7 +16,7 @@ def criterion(X: np.ndarray, coefficients: np.ndarray, distances: np.ndarray, ga
     distances between the rows of X. Leaving a feature out only takes its term from each distance.
     """
     support = np.flatnonzero(coefficients.any(axis=1))
-    return sum_over_pairs(X, support, coefficients @ coefficients.T, distances, gamma)
+    return sum_over_pairs(X, support, coefficients, distances, gamma)
 
 
 @njit(inline="always", fastmath=ARITHMETIC)
@@ -35,7 +35,7 @@ def decay(t: float) -> float:
 
 @njit(cache=True, fastmath=ARITHMETIC)
 def sum_over_pairs(
-    X: np.ndarray, rows: np.ndarray, weights: np.ndarray, distances: np.ndarray, gamma: float
+    X: np.ndarray, rows: np.ndarray, coefficients: np.ndarray, distances: np.ndarray, gamma: float
 ) -> np.ndarray:
     # Pairs are taken as (i, i + shift) round a circle, so that every inner loop is equally long.
     count, features = len(rows), X.shape[1]
@@ -54,7 +54,9 @@ def sum_over_pairs(
             share = 0.5 if 2 * shift == count else 1.0  # opposite rows meet twice
             for i in range(count):
                 a, b = rows[i], rows[i + shift if i + shift < count else i + shift - count]
-                weight[i], exponent[i] = share * weights[a, b], -gamma * distances[a, b]
+                weight[i], exponent[i] = 0.0, -gamma * distances[a, b]
+                for svm in range(coefficients.shape[1]):
+                    weight[i] += share * coefficients[a, svm] * coefficients[b, svm]
             for i in range(length):
                 kernel[i] = decay(exponent[i])
             for f in range(width):

@@ -9,7 +9,8 @@ from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 
-from bloodmark.models.base import MatrixClassifier, require_choice, require_range
+from bloodmark.errors import InputError
+from bloodmark.models.base import MatrixClassifier, require_range
 from bloodmark.models.registry import Context
 from bloodmark.models.rfe_ranking import Elimination, binary_targets
 from bloodmark.models.splitting import grouped_folds
@@ -22,7 +23,7 @@ class SvmRfe(MatrixClassifier, BaseEstimator):
         self,
         C: float = 1.0,
         gamma: float | None = None,
-        class_weight: str | None = "balanced",
+        balanced: bool = True,
         halve_above: int = 60,
         correlation: float = 0.9,
         max_features: int = 60,
@@ -32,7 +33,7 @@ class SvmRfe(MatrixClassifier, BaseEstimator):
     ):
         self.C = C
         self.gamma = gamma
-        self.class_weight = class_weight
+        self.balanced = balanced
         self.halve_above = halve_above
         self.correlation = correlation
         self.max_features = max_features
@@ -47,11 +48,12 @@ class SvmRfe(MatrixClassifier, BaseEstimator):
         require_range("C", self.C, 1e-9)
         if self.gamma is not None:
             require_range("gamma", self.gamma, 1e-9)
-        if self.class_weight is not None:
-            require_choice("class_weight", self.class_weight, ["balanced"])
+        if not isinstance(self.balanced, bool):
+            raise InputError(f"The model parameter balanced cannot be {self.balanced!r}. Give true or false.")
 
     def elimination(self) -> Elimination:
-        return Elimination(self.C, self.gamma, self.class_weight, self.halve_above, self.correlation)
+        class_weight = "balanced" if self.balanced else None
+        return Elimination(self.C, self.gamma, class_weight, self.halve_above, self.correlation)
 
     def rows_to_rank(self, y: np.ndarray, groups: np.ndarray) -> np.ndarray | slice:
         """Ranking fits hundreds of SVMs, each at a cost of the rows squared."""
@@ -68,7 +70,7 @@ class SvmRfe(MatrixClassifier, BaseEstimator):
         self._choose_size(elimination, X[rows], y[rows], groups[rows])
 
         size = self.chosen_["features"]
-        svm = {"C": self.C, "gamma": elimination.gamma_for(size), "class_weight": self.class_weight}
+        svm = {"C": self.C, "gamma": elimination.gamma_for(size), "class_weight": elimination.class_weight}
         self.panel_ = self.ranking_[:size]
         self.machines_ = [SVC(**svm).fit(X[:, self.panel_], target) for target in binary_targets(y)]
         self.feature_importances_ = 1 / (np.argsort(self.ranking_) + 1)
@@ -91,7 +93,7 @@ class SvmRfe(MatrixClassifier, BaseEstimator):
             parts.append(elimination.decisions_by_size(best[train], y[train], best[test], trained))
         scores = class_scores(np.concatenate(parts, axis=1))
         truth = np.concatenate([y[test] for _, test in folds])
-        weights = compute_sample_weight(self.class_weight, truth)
+        weights = compute_sample_weight(elimination.class_weight, truth)
         accuracy = np.average(scores.argmax(axis=2) == truth, axis=1, weights=weights).round(12)
         self.chosen_ = {"features": int(accuracy.argmax()) + 1, "inner_accuracy": accuracy.tolist()}
         self.sharpness_ = fit_sharpness(scores[accuracy.argmax()], truth, weights)

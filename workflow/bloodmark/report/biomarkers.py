@@ -4,7 +4,7 @@ import pandas as pd
 
 from bloodmark.errors import listed
 from bloodmark.evaluation.biomarkers.smallest_panel import TOLERANCE, SmallestPanel
-from bloodmark.evaluation.levels import Levels, subject_medians
+from bloodmark.evaluation.levels import COPIES, Levels, subject_medians
 from bloodmark.evaluation.metrics import paired_difference, score_models
 from bloodmark.evaluation.question import Question
 from bloodmark.report.feature_plots import draw_distributions, draw_heat_map
@@ -52,7 +52,9 @@ def show_biomarkers(part: Section, table: pd.DataFrame, levels: Levels, question
     subjects = subject_medians(levels.values[top["feature"]], question.data)
     titles = top["name"].where(top["name"] != "", top["feature"]).tolist()
     units = [levels.label(feature) for feature in top["feature"]]
-    caption = "The leading biomarkers. A point is a subject's median, and a line the class's."
+    caption = "The leading biomarkers by class."
+    if levels.unit != COPIES:
+        caption += " A point is a subject's median, and a line the class's."
     draw_distributions(
         part, "biomarker_plots", subjects.iloc[:, :PLOTTED], titles[:PLOTTED], units[:PLOTTED], caption
     )

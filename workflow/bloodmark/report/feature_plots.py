@@ -1,10 +1,13 @@
 """Features' values by class: a plot for each, and a heat map."""
 
+from textwrap import fill
+
 import numpy as np
 import pandas as pd
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
+from bloodmark.evaluation.levels import COPIES
 from bloodmark.report.section import Section
 
 ACROSS = 4
@@ -21,22 +24,27 @@ def draw_distributions(
     classes = subjects.index.unique("label").tolist()
     across = min(ACROSS, len(titles))
     down = -(-len(titles) // across)
+    colours = [f"C{x}" for x in range(len(classes))]
     jitter = np.random.default_rng(0)
     with part.figure(
         name, subjects.reset_index(allow_duplicates=True), caption, (2.3 * across, 2.2 * down)
     ) as figure:
         for place, (feature, title, unit) in enumerate(zip(subjects, titles, units, strict=True), start=1):
             axes = figure.add_subplot(down, across, place)
-            for x, label in enumerate(classes):
-                values = subjects.loc[label, feature].dropna()
-                axes.plot(x + jitter.uniform(-0.25, 0.25, len(values)), values, ".", color=f"C{x}", alpha=0.6)
-                if len(values):
-                    axes.plot([x - 0.35, x + 0.35], [values.median()] * 2, color="black")
+            by_class = [subjects.loc[label, feature].dropna() for label in classes]
+            if unit == COPIES:
+                axes.bar(range(len(classes)), [(own >= 1).mean() for own in by_class], color=colours)
+            else:
+                for x, own in enumerate(by_class):
+                    axes.plot(
+                        x + jitter.uniform(-0.25, 0.25, len(own)), own, ".", color=colours[x], alpha=0.6
+                    )
+                    axes.plot([x - 0.35, x + 0.35], [own.median()] * 2, color="black")
             ticks = [clipped(label, 12) for label in classes]
             axes.set_xticks(range(len(classes)), ticks, rotation=0 if len("".join(ticks)) < 20 else 45)
             axes.locator_params(axis="y", nbins=4)
-            axes.set_title(clipped(title, 24), fontsize=8.5)
-            axes.set_ylabel(unit)
+            axes.set_title(fill(clipped(title, 44), 24), fontsize=8.5)
+            axes.set_ylabel("Share who carry it" if unit == COPIES else unit)
 
 
 def draw_heat_map(
