@@ -104,7 +104,7 @@ def main() -> int:
     print(f"Null cohorts with p <= {ALPHA}: {rejected} of {cohorts} (chance allows up to {most:.0f})")
     print(f"Null cohorts with p <= 0.2: {(p <= 0.2).sum()}; with p <= 0.5: {(p <= 0.5).sum()}")
     least = cohorts
-    for kind, effects in {"with signal": EFFECTS, "without": (0, 0)}.items():
+    for kind, effects in {"with signal": EFFECTS, "with none": (0, 0)}.items():
         coverage = pd.DataFrame(
             covered(options.model, seed, effects=effects) for seed in range(cohorts)
         ).sum()

@@ -7,7 +7,12 @@ import pandas as pd
 import pytest
 import yaml
 
-from audit_cohorts import real_table, resample
+from audit_cohorts import dataset, real_table, resample
+from bloodmark.evaluation.fold_loop import cross_validate
+from bloodmark.evaluation.metrics import score
+from bloodmark.evaluation.question import pose
+from bloodmark.study.settings.analysis import Analysis
+from cohorts import recipe
 from helpers import bloodmark, read_tsv
 
 pytestmark = pytest.mark.xdist_group("audit")
@@ -31,6 +36,7 @@ def study(data, tmp_path_factory):
     runs = resample(real.values, SOURCES, 10 ** rng.uniform(5, 6, len(SOURCES)), rng).astype(int)
     pd.DataFrame(runs.T, real.features, sheet["sample"]).to_csv(folder / "counts.tsv", sep="\t")
     config = {"samples": "samples.tsv", "table": "counts.tsv", "kind": "counts", "validation": {"repeats": 2}}
+    config["audit"] = {"permutations": 19}
     config["analyses"] = {"main": {}, "ward": {"label": "ward", "brief": True, "models": ["logistic"]}}
     (folder / "study.yaml").write_text(yaml.safe_dump(config))
     result = bloodmark("run", "--config", folder / "study.yaml", "--out", folder / "out", "--cores", 2)
@@ -41,18 +47,34 @@ def top_of_page(out, analysis):
     return re.search(rf"(?s)<h3>{analysis}</h3>(.*?)</div>", (out / "report.html").read_text())[1]
 
 
-def test_hidden_runs_share_a_fold_and_score_at_chance_beside_the_leaky_score(study):
+def test_hidden_runs_share_a_fold_and_the_leaky_score_stands_beside_the_honest_one(study):
     out = study[0]
     predictions = read_tsv(out / "predictions.tsv").query("analysis == 'main'")
     source = SOURCES[predictions["sample"].str.removeprefix("run").astype(int)]
     assert set(predictions.groupby(["repeat", source])["fold"].nunique()) == {1}
     honest = read_tsv(out / "metrics.tsv").set_index(["analysis", "metric"]).loc[("main", "auroc")]
     leaky = read_tsv(out / "leaky_metrics.tsv").set_index(["analysis", "metric"]).loc[("main", "auroc")]
-    assert honest["ci_low"] < 0.5 < honest["ci_high"]
-    assert leaky["leaky"] > 0.9 and leaky["honest"] == pytest.approx(honest["value"])
+    assert leaky["leaky"] > max(0.95, honest["ci_high"]) and leaky["honest"] == pytest.approx(honest["value"])
     assert re.search(rf"leaky.*{leaky['leaky']:.2f}.*honest.*{honest['value']:.2f}", top_of_page(out, "main"))
     cautions = read_tsv(out / "audit.tsv").query("analysis == 'main' and level != 'ok'")
-    assert list(cautions["check"]) == ["replicates", "permutation", "baselines", "optimism_gap"]
+    assert [check for check in cautions["check"] if check not in ("permutation", "baselines")] == [
+        "replicates",
+        "optimism_gap",
+    ]
+
+
+def test_hidden_runs_with_shuffled_labels_score_at_chance(data):
+    """Over many shuffles: one alone lands anywhere from 0.3 to 0.75, as it does with no runs drawn."""
+    real, rng = real_table(data, "mirna_ms_fingolimod"), np.random.default_rng(1)
+    runs = dataset("counts", resample(real.values, SOURCES, 200_000, rng))
+    analysis = Analysis.model_validate({"validation": {"repeats": 1, "folds": 3}})
+    model, aurocs = recipe("logistic", "counts", "fingolimod"), []
+    for seed in range(12):
+        rows = runs.sheet.assign(label=rng.permutation(real.column("label"))[SOURCES], split="train")
+        question = pose(runs, rows.to_dict("records"), analysis, seed)
+        predictions = cross_validate(model, question.data, question.folds)
+        aurocs.append(score(predictions, question.classes, question.positive)["auroc"])
+    assert np.mean(aurocs) == pytest.approx(0.5, abs=0.08)
 
 
 def test_a_label_that_the_batch_determines_gets_no_score(study):

@@ -78,6 +78,12 @@ def test_a_class_alone_in_its_batches_is_named():
     assert verdict.level == "caution" and "no other class shares a level with 'c'" in verdict.message
 
 
+def test_fragments_are_not_counted_as_samples():
+    sheet = sheet_with(batch=ROWS // 12, sample=ROWS // 3, subject=ROWS // 3)
+    (verdict,) = judge_factors(sheet_factors(sheet, (), "label"), sheet)
+    assert "'0' has 4 'case'" in verdict.message and len(verdict.factor.values) == len(sheet)
+
+
 def test_a_subject_counts_once():
     ages = np.repeat([50, 52, 60, 55, 62, 70], 4)
     assert levels(sheet_with(age=ages)) == {"age": "caution"}

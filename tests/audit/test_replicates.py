@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from audit_cohorts import dataset, kmer_dataset, real_libraries, real_table, resample
-from bloodmark.evaluation.question import merge_rows
+from bloodmark.evaluation.audit.copies import check_copies, copy_table
+from bloodmark.evaluation.question import divide, merge_rows, near_copies
 from bloodmark.evaluation.replicates import find_replicates
 
 
@@ -104,6 +105,19 @@ def test_analytes_measured_twice_with_gaps(copied):
     values = np.exp(rng.normal(size=(60, 30))[sources] + rng.normal(0, 0.08, (len(sources), 30)))
     values[rng.random(values.shape) < 0.1] = np.nan
     assert find_replicates(dataset("analytes", values * np.geomspace(1e-3, 1e4, 30))) == true_pairs(sources)
+
+
+def test_copies_with_other_labels_are_swaps_unless_they_are_one_subjects():
+    def findings(**columns):
+        values = np.random.default_rng(10).normal(size=(30, 40))[np.r_[0, 0, 1, 1, 2:30]]
+        rows = dataset("analytes", values, label=np.r_[["a"] * 2, np.resize(["a", "b"], 30)], **columns)
+        question = divide(rows, "a", near_copies(rows))
+        return {finding.check: finding.message for finding in check_copies(question, copy_table(question))}
+
+    found = findings()
+    assert found["replicates"].startswith("4 samples") and "1 pair: 's2' and 's3'." in found["label_swap"]
+    assert findings(subject=np.r_[0, 0, 1, 1, 2:30]) == {"replicates": "No hidden replicates were found."}
+    assert "test samples: 's1'" in findings(split=["test"] + ["train"] * 31)["replicates"]
 
 
 def test_rows_that_say_too_little_are_not_copies():

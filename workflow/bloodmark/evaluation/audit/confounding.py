@@ -1,6 +1,7 @@
 """Whether something other than the disease could give the label away."""
 
 import re
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -27,7 +28,9 @@ class Verdict(NamedTuple):
 
 
 def judge_factors(factors: list[Factor], sheet: pd.DataFrame) -> list[Verdict]:
-    return [judge(factor, sheet) for factor in factors]
+    # Rows may be fragments of a sample.
+    once = ~sheet["sample"].duplicated()
+    return [judge(replace(f, values=f.values[once]), sheet[once])._replace(factor=f) for f in factors]
 
 
 def confounding_findings(verdicts: list[Verdict]) -> list[Finding]:
@@ -95,7 +98,8 @@ def judge(factor: Factor, sheet: pd.DataFrame) -> Verdict:
 def restates(factor: Factor, labels: pd.Series) -> bool:
     """Whether its levels name a class, as `healthy control` does `control`."""
     return not factor.numeric and any(
-        len(label) > 1 and levels.str.contains(rf"(?i)(?<![a-z0-9]){re.escape(label)}(?![a-z0-9])").all()
+        len(label) > 1
+        and all(re.search(rf"(?i)(?<![a-z0-9]){re.escape(label)}(?![a-z0-9])", level) for level in levels)
         for label, levels in factor.values.dropna().groupby(labels)
     )
 

@@ -4,10 +4,16 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 Level = Literal["ok", "caution", "invalid"]
-WORST_FIRST = ("invalid", "caution", "ok")
+WORST_FIRST: tuple[Level, ...] = ("invalid", "caution", "ok")
 # Each group is in order of weight: what could make a score false comes before what makes it less useful.
 STUDY_CHECKS = (
-    *("technical_factor", "qc_factor", "label_swap", "replicates", "haemolysis", "covariate", "subjects"),
+    "technical_factor",
+    "qc_factor",
+    "label_swap",
+    "replicates",
+    "haemolysis",
+    "covariate",
+    "subjects",
 )
 SCORE_CHECKS = (
     *("grouped_score", "permutation", "baselines", "optimism_gap", "predictive_values", "calibration"),
