@@ -160,6 +160,13 @@ def test_a_table_of_sequences_is_named_by_the_reference(mirbase, tmp_path):
     assert table.loc[counts.features, "name"].tolist() == [*(name for name, _ in records), "spike-in"]
 
 
+def test_a_few_stray_reads_do_not_outrank_real_changes(tmp_path):
+    counts = cohort(40, features=20, effect=1.5, kind="counts")
+    counts.values[:] *= 10_000
+    counts.values[:, -1] = np.arange(40) % 2  # one read in ten million, in every sample of one class
+    assert set(validate(counts, tmp_path, ["logistic"]).findings().table["feature"].head(3)) <= PLANTED
+
+
 def test_effects_compare_subjects_not_visits(tmp_path):
     visits = cohort(subjects=20, visits=3, features=6, effect=-1, subject_sd=1)
     row = (

@@ -22,6 +22,8 @@ NORMALISERS = {
     "microarray": ArrayNormaliser,
     "analytes": AnalyteNormaliser,
 }
+# In log2. Well-measured RNAs vary more between people; scaling up barely detected ones only amplifies stray reads.
+LEAST_COUNT_SPREAD = 0.25
 MOST_SUGGESTED = 100_000  # searching more names than this for a near miss takes too long
 
 
@@ -92,6 +94,8 @@ class NumericPreparation(BaseEstimator):
         if self.settings.standardise and self.takes != "counts":
             _, mean, variance = complete or moments(matrix)
             scale = np.sqrt(variance).astype(np.float32)
+            if self.kind == "counts" and self.settings.log is not False:
+                scale = np.maximum(scale, np.float32(LEAST_COUNT_SPREAD))
             self.mean_, self.scale_ = mean.astype(np.float32), np.where(scale > 0, scale, np.float32(1))
         return self._standardise(matrix)
 
