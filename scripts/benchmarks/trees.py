@@ -1,9 +1,7 @@
 """Functional trees against Weka's, and a forest's grid against GridSearchCV."""
 
-import re
-import shutil
-import subprocess
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +9,7 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
 
+from benchmarks import weka
 from benchmarks.timing import Result, timed
 from bloodmark.dataset import Dataset
 from bloodmark.models.functional_tree import FunctionalTree
@@ -19,20 +18,7 @@ from bloodmark.models.splitting import grouped_folds
 from bloodmark.models.tuning import tune
 from bloodmark.simulate.tables import correlated_noise, plant
 
-WEKA = Path("/usr/share/java/weka.jar")
 MODES = {"15 iterations": ({}, ()), "AIC": ({"iterations": "aic"}, ("-I", "-1", "-A"))}
-
-
-def write_arff(X: np.ndarray, labels: np.ndarray, classes: list[str], path: Path) -> None:
-    header = ["@relation table", *(f"@attribute f{column} numeric" for column in range(X.shape[1]))]
-    header += [f"@attribute label {{{','.join(classes)}}}", "@data", ""]
-    path.write_text("\n".join(header))
-    pd.DataFrame(X).assign(label=labels).to_csv(path, mode="a", header=False, index=False)
-
-
-def weka_ft(*arguments: object) -> str:
-    command = ["java", "-Xmx4g", "-cp", WEKA, "weka.classifiers.trees.FT", *arguments]
-    return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
 
 
 def arrays(samples: int, probes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -44,16 +30,12 @@ def arrays(samples: int, probes: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def against_weka(X: np.ndarray, labels: np.ndarray, scratch: Path) -> Iterator[Result]:
-    table = scratch / "arrays.arff"
-    write_arff(X, labels, sorted(set(labels)), table)
     for mode, (params, options) in MODES.items():
-        # A test file stops Weka from cross-validating.
-        output = weka_ft("-t", table, "-T", table, *options)
         yield Result(
             f"Functional tree, {mode}, {len(X)} x {X.shape[1]:,}",
-            timed(lambda params=params: FunctionalTree(**params).fit(X, labels)),  # type: ignore[misc]
+            timed(partial(FunctionalTree().set_params(**params).fit, X, labels)),
             "Weka's FT",
-            float(re.findall(r"Time taken to build model: ([\d.]+)", output)[0]),
+            weka.fitting_seconds(X, labels, scratch, *options),
             "Weka's own time for the fit, without starting Java or reading the file",
         )
 
@@ -78,6 +60,8 @@ def forest_grid(X: np.ndarray, labels: np.ndarray, trees: list[int], features: l
 
 def run(scratch: Path, large: bool) -> Iterator[Result]:
     X, labels = arrays(224, 10_000 if large else 1_000)
-    if WEKA.is_file() and shutil.which("java"):
+    if weka.installed():
         yield from against_weka(X, labels, scratch)
-    yield forest_grid(X, labels, *(([500, 1000, 1500, 2000], [50, 150]) if large else ([50, 100, 150, 200], [30])))
+    yield forest_grid(
+        X, labels, *(([500, 1000, 1500, 2000], [50, 150]) if large else ([50, 100, 150, 200], [30]))
+    )
