@@ -17,6 +17,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from write_envs import PYTHON
+
 SBATCH = "sbatch --parsable -c {threads} --mem {resources.mem_mb} -t {resources.runtime} -o logs/slurm-%j.out"
 # This SLURM has no accounting database, and nobody else to spare from polling.
 POLLING = ("--seconds-between-status-checks", "2")
@@ -73,15 +75,16 @@ def compare(folder: Path, route: str, demo_options: list[str]) -> None:
         if (folder / route / name).read_bytes() != (folder / "local" / name).read_bytes():
             sys.exit(f"{route}: {name} differs from the local run's")
     # Equal results prove nothing if the jobs ran just as the local ones did.
-    sign, what = (
-        ("Activating conda", "activations")
-        if route == "conda"
-        else ("SLURM jobid|external jobid", "submissions")
-    )
-    if not (count := len(re.findall(sign, log))):
-        sys.exit(f"{route}: its log shows no {what}")
+    if route == "conda":
+        ran_there = PYTHON in (folder / route / "report.html").read_text()
+        how = f"on conda's Python {PYTHON}"
+    else:
+        submissions = len(re.findall("SLURM jobid|external jobid", log))
+        ran_there, how = submissions > 0, f"in {submissions} submissions"
+    if not ran_there:
+        sys.exit(f"{route}: nothing shows that the jobs took that route")
     jobs = re.findall(r"^total +(\d+)", log, re.MULTILINE)[0]
-    print(f"{route}: {jobs} jobs, {count} {what}; equal to the local run: {', '.join(COMPARED)}", flush=True)
+    print(f"{route}: {jobs} jobs {how}; equal to the local run: {', '.join(COMPARED)}", flush=True)
 
 
 @contextmanager

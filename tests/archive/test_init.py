@@ -63,6 +63,11 @@ def test_a_recorded_ena_submission_names_its_subject(recorded, tmp_path):
     assert yaml.safe_load((tmp_path / "study.yaml").read_text())["columns"]["subject"] == "subject_id"
 
 
+def test_a_recorded_study_filed_under_one_biosample_is_pointed_out(recorded, tmp_path, capsys):
+    assert {row["sample"] for row in initialise(recorded, tmp_path, "SRP014427")} == {"SAMN01090422"}
+    assert "several libraries will be added together for 'SAMN01090422'" in capsys.readouterr().out
+
+
 def test_summary_and_config(archive, tmp_path, capsys):
     for number in range(12):
         said = {
@@ -74,7 +79,7 @@ def test_summary_and_config(archive, tmp_path, capsys):
         archive.add_files(f"SRR{number}1", {"_1": b"x" * 100_000, "_2": b"y" * 900_000})
     initialise(archive, tmp_path, "PRJNA1")
     head, labels, subjects, size, _ = capsys.readouterr().out.split("\n\n")
-    assert head.startswith("24 runs of 12 samples")
+    assert head == f"24 run(s) of 12 sample(s): {tmp_path / 'samples.tsv'}"
     assert "disease_state: 'MS' (8), 'contrôle' (4)" in labels
     assert "tissue" not in labels
     assert "individual: 6 values in 12 samples" in subjects

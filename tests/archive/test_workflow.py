@@ -156,6 +156,15 @@ def test_prefixes_are_deleted_in_turn_and_never_pass_for_whole_runs(archive, tmp
     assert (jobs["download_run"], jobs["collapse_reads"]) == (1, 1)
 
 
+def test_on_a_cluster_downloads_need_no_submission(archive, tmp_path):
+    archive.add_files("SRR1", {"": simulated_fastq(1)})
+    write_study(archive, tmp_path, [("run",), ("SRR1",)])
+    refusing = ("--profile", "cluster", "--cluster-generic-submit-cmd", "false", "--retries", 0)
+    assert run_study(tmp_path, "--until", "features", "--", *refusing, check=False).returncode
+    assert (tmp_path / "out/downloads/SRR1.fastq.gz").exists()
+    assert not (tmp_path / "out/qc.tsv").exists()
+
+
 def test_a_local_sra_file_is_read(archive, sra_tools, data, tmp_path):
     write_study(archive, tmp_path, [("sample", "reads"), ("a", data / "archive/sra_files/ERR3487613.sra")])
     run_study(tmp_path, "--until", "features")

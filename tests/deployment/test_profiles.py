@@ -36,6 +36,18 @@ def test_the_demos_48_samples_are_three_submissions(tmp_path):
     assert planned_groups("demo", "--out", tmp_path).count("samples") == 3
 
 
+def test_a_submitted_download_that_is_not_kept_joins_its_trimming(tmp_path):
+    (tmp_path / "runs.csv").write_text("run\nSRR1\n")
+    study = ("--samples", tmp_path / "runs.csv", "--until", "features", "--out", tmp_path / "out")
+    archive = ("--set", "archive.keep_downloads=false", "--set", "archive.on_login_node=false")
+    plan = bloodmark("run", *study, *archive, "--", "--profile", "slurm", "--dry-run")
+    # A group's jobs are indented.
+    assert re.findall(r"^ +rule (\w+):", plan.stdout + plan.stderr, re.M) == [
+        "collapse_reads",
+        "download_run",
+    ]
+
+
 @pytest.mark.parametrize(
     "config", sorted(ROOT.glob("config/papers/*_simulated.yaml")), ids=lambda path: path.stem
 )

@@ -64,7 +64,7 @@ if UNLOCATED:
 
     rule locate_runs:
         input:
-            # A design that cannot give an answer is refused before anything is downloaded.
+            # A flawed design should be heard of before anything is downloaded.
             audit=["work/design_audit.tsv"] if study.analyses else [],
         output:
             locations=expand(LOCATION, run=UNLOCATED),
@@ -94,6 +94,9 @@ rule download_run:
         run=r"[SED]RR\d+",
     # Files to be deleted come in the sheet's order, and only when no job could be using up earlier ones.
     priority: lambda wildcards: 0 if ARCHIVE.keep_downloads else -1 - RUN_ORDER[wildcards.run]
+    # In a submission with its trimming, a file to be deleted never waits on the disk for the queue.
+    group:
+        None if ARCHIVE.on_login_node or ARCHIVE.keep_downloads else "samples"
     localrule: ARCHIVE.on_login_node
     conda:
         environment("sra")

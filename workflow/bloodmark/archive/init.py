@@ -45,7 +45,7 @@ def init_study(accessions: list[str], out: Path, settings: ArchiveSettings) -> N
         raise InputError(f"{taken[0]} exists, and may hold your labels. Move it, or choose another --out.")
     runs = find_runs(accessions, settings)
     rows, submitted = sheet_rows(runs)
-    labels = label_candidates(rows, [*submitted, "sample_title", "library_name"])
+    labels = label_candidates(rows, [*submitted, "sample_title", "experiment_title", "library_name"])
     subjects = subject_candidates(rows, submitted)
     subject = next((name for name in HEADERS["subject"] if name in submitted), "")
     if not subject and any(row["sample"] != run.sample for row, run in zip(rows, runs, strict=True)):
@@ -66,7 +66,12 @@ def init_study(accessions: list[str], out: Path, settings: ArchiveSettings) -> N
         text + (f"\n{yaml.safe_dump({'archive': changed})}" if changed else ""), encoding="utf-8"
     )
 
-    print(f"{len(runs)} runs of {len({row['sample'] for row in rows})} samples: {sheet}")
+    print(f"{len(runs)} run(s) of {len({row['sample'] for row in rows})} sample(s): {sheet}")
+    if pooled := several_libraries(rows):
+        print(
+            f"The runs of several libraries will be added together for {listed(pooled, 3)}. If `library_name` or "
+            "`experiment_title` shows that they are different specimens, give each its own `sample`."
+        )
     print(f"\nColumns that could be the label (samples):\n{indented(labels) or '  none'}".rstrip())
     print(f"\nColumns that could be the subject:\n{indented(subjects) or '  none'}".rstrip())
     if subject:
@@ -98,6 +103,12 @@ def sheet_rows(runs: list[Run]) -> tuple[list[dict[str, str]], list[str]]:
             row[column] = "" if tag in HEADERS["subject"] and value.casefold().startswith(UNKNOWN) else value
         rows.append(row | run.archive_fields)
     return rows, list(columns.values())
+
+
+def several_libraries(rows: list[dict[str, str]]) -> list[str]:
+    """Some submitters file a whole study under one BioSample."""
+    libraries = dict.fromkeys((row["sample"], row["experiment_accession"]) for row in rows)
+    return [sample for sample, count in Counter(sample for sample, _ in libraries).items() if count > 1]
 
 
 def technical_differences(rows: list[dict[str, str]]) -> dict[str, str]:

@@ -98,6 +98,7 @@ def search(ncbi: Ncbi, accessions: list[str]) -> Iterator[Run]:
         }
         names = {
             "sample_title": package.findtext("SAMPLE/TITLE", ""),
+            "experiment_title": experiment.findtext("TITLE", ""),
             "library_name": experiment.findtext("DESIGN/LIBRARY_DESCRIPTOR/LIBRARY_NAME", ""),
         }
         shared = [
