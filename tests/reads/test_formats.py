@@ -126,6 +126,7 @@ def test_a_file_cut_short_is_refused(tmp_path, form, lost):
         (lambda: b">a\nMKWVTFISLLFLFSSAYS\n", "record 1: .*not a sequence of bases"),
         (lambda: b">a_x3\nACGT\n>b\nACGT\n", "record 2: .*has no count"),
         (lambda: b"sequence,count\nACGT,3\nACGG,2.5\n", "row 3: the count '2.5'"),
+        (lambda: b"sequence,count\nACGT,n/a\nACGG,2\n", "row 2: the count 'n/a'"),
         (lambda: b"sequence,s1,s2\nACGT,3,4\n", "several columns of numbers: 's1', 's2'"),
     ],
 )

@@ -88,6 +88,21 @@ def test_amplicons_have_no_adapter(data):
     assert [layout_of(path) for path in paths] == [Layout()] * 4
 
 
+@pytest.mark.parametrize(("adapter", "size"), [(TRUSEQ, 22), ("", 50)])
+def test_unlike_reads_have_no_random_ends(tmp_path, adapter, size):
+    rng = random.Random(0)
+    reads = ["".join(rng.choices("ACGT", [4, 1, 1, 4], k=size)) + adapter for _ in range(20_000)]
+    assert layout_of(saved(tmp_path / "a.fq", fastq(reads))) == Layout(adapter)
+
+
+def test_tailed_rnas_do_not_lengthen_a_random_end(tmp_path):
+    rng = random.Random(0)
+    reads = [
+        "".join([*rng.choices("ACGT", k=4), LET_7A, *rng.choices("ACGT", k=5), TRUSEQ]) for _ in range(200)
+    ]
+    assert layout_of(saved(tmp_path / "a.fq", fastq(reads))) == kits()["nextflex_v3"]
+
+
 def test_the_start_of_a_sorted_file_is_no_extra_base(tmp_path):
     rng = random.Random(0)
     reads = sorted("A" + "".join(rng.choices("ACGT", k=21)) + TRUSEQ for _ in range(100))

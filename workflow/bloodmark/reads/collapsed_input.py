@@ -81,13 +81,16 @@ def table_blocks(path: Path) -> Iterator[Block]:
 
 def find_columns(head: list[tuple[int, list[str]]], path: Path) -> tuple[int, int, int]:
     """The first row of data, and the columns of the sequence and the count."""
-    for first, (_, cells) in enumerate(head):
+    for row, (_, cells) in enumerate(head):
         sequences = [i for i, cell in enumerate(cells) if SEQUENCE.fullmatch(cell)]
         numbers = [
             i for i, cell in enumerate(cells) if re.match(r"[+-]?\.?\d[\d.,' \u00a0\u202feE+]*$", cell)
         ]
         if not sequences or not numbers:
             continue
+        first = row
+        while first and any(map(SEQUENCE.fullmatch, head[first - 1][1][sequences[0] :][:1])):
+            first -= 1  # a row of data whose count is no number, and no header
         header = head[first - 1][1] if first else []
         if len(header) == len(cells) - 1:  # R leaves out the header of the row names
             header = ["", *header]

@@ -1,6 +1,8 @@
 """Finds a library's layout from its first reads."""
 
+import re
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
@@ -13,8 +15,8 @@ SHORTEST_PROBE = 5  # at the end of a read that is too short for more
 # The share of reads that must show an adapter. Trimmed files, known by their mixed lengths, keep a few.
 RAW_SHARE, TRIMMED_SHARE, PARTIAL_SHARE = 0.01, 0.2, 0.25
 # Reads that share these bases come from one RNA, so they also share any other base that is not random.
-ANCHOR = slice(8, 18)
-FEWEST_SHARING = 8
+ANCHOR = slice(8, 20)
+FEWEST_SHARING, LEAST_SHARE = 8, 0.1  # among thousands of unlike reads, a few share an anchor by chance
 RANDOM_AGREEMENT = 0.55  # two random bases agree a quarter of the time, and two true ones nearly always
 ENOUGH_INSERTS = 500
 
@@ -124,7 +126,7 @@ def random_run(ends: list[str], groups: list[str], counts: np.ndarray) -> int | 
     group = np.array([numbers.setdefault(name, len(numbers)) for name in groups], np.int64)
     sizes = np.bincount(group, counts)
     shared = sizes > 1
-    if sizes[shared].sum() < FEWEST_SHARING:
+    if sizes[shared].sum() < max(FEWEST_SHARING, LEAST_SHARE * sizes.sum()):
         return None
     letters = np.frombuffer("".join(ends).encode(), np.uint8).reshape(len(ends), -1)
     # Every RNA has a say, so that one abundant oddity cannot decide.
@@ -149,10 +151,14 @@ def random_ends(inserts: list[str], counts: np.ndarray) -> tuple[int | None, int
     inserts, counts = [inserts[i] for i in usable], counts[usable].astype(float)
     anchors = [insert[ANCHOR] for insert in inserts]
     start = random_run([insert[: ANCHOR.start] for insert in inserts], anchors, counts)
-    alike = [f"{anchor}{len(insert)}" for anchor, insert in zip(anchors, inserts, strict=True)]
-    end = random_run([insert[: -ANCHOR.start - 1 : -1] for insert in inserts], alike, counts)
+    # A random 3' end is as long as the 5' one, as a rule, and must lie beyond the anchor to be seen.
+    longer = [i for i, insert in enumerate(inserts) if len(insert) >= ANCHOR.stop + (start or 0)]
+    alike = [f"{anchors[i]}{len(inserts[i])}" for i in longer]
+    end = random_run([inserts[i][: -ANCHOR.start - 1 : -1] for i in longer], alike, counts[longer])
     # Cells add a base or two to many miRNAs. Eight unlike bases are unlike RNAs with the same anchor.
-    return 0 if start == ANCHOR.start and not end else start, 0 if end in (1, 2) and not start else end
+    if start == ANCHOR.start and end in (None, 0, ANCHOR.start):
+        return 0, end and 0
+    return start, 0 if end in (1, 2) and not start else end
 
 
 def has_extra_base(inserts: list[str]) -> bool:
@@ -176,9 +182,10 @@ def measure(reads: list[str], counts: np.ndarray, adapter: str) -> tuple[Layout,
     if is_poly_a(adapter):  # tailing goes with template switching, whose added bases are mostly G
         return Layout(adapter, kits()["smarter"].random_5p), False
     if adapter:
-        probe = adapter[:8] if any(adapter[:8] in read for read in reads) else adapter[:SHORTEST_PROBE]
-        whole = [i for i, read in enumerate(reads) if probe in read]
-        inserts, counts = [reads[i].partition(probe)[0] for i in whole], counts[whole]
+        at_end = (f"{adapter[:length]}$" for length in range(SHORTEST_PROBE, 8))
+        found = list(map(re.compile("|".join([adapter[:8], *at_end])).search, reads))
+        inserts = [match.string[: match.start()] for match in found if match]
+        counts = counts[[match is not None for match in found]]
     else:
         inserts = reads
     start, end = random_ends(inserts, counts)
@@ -186,6 +193,14 @@ def measure(reads: list[str], counts: np.ndarray, adapter: str) -> tuple[Layout,
         return Layout(), start is not None and end is not None
     if adapter == kits()["realseq"].adapter and not start and has_extra_base(inserts):
         start = kits()["realseq"].random_5p
+    # RNAs vary at their 3' ends by nature, which blurs where the random bases start. A listed kit settles it.
+    for kit in kits().values():
+        if (
+            start
+            and (kit.adapter[:PROBE], kit.random_5p) == (adapter[:PROBE], start)
+            and (end is None or abs(end - kit.random_3p) <= 1)
+        ):
+            return replace(kit, adapter=adapter), True
     qiaseq = kits()["qiaseq"]
     umi_length = qiaseq.umi_length if adapter == qiaseq.adapter and has_umi(reads, adapter) else 0
     return Layout(adapter, start or 0, end or 0, umi_length), start is not None and end is not None
