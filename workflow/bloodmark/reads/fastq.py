@@ -48,7 +48,7 @@ class Scanner:
         if lengths.max(initial=0) > LONGEST_READ:
             raise self.error(TOO_LONG, ahead=int(np.argmax(lengths > LONGEST_READ)))
         self.records += found
-        return Block(text, starts, lengths, np.ones(found, np.int64), qualities), *stop.tolist()
+        return Block(text, starts, lengths, np.ones(found, np.int64), qualities), int(stop[0]), int(stop[1])
 
     def error(self, cause: str, ahead: int = 0) -> InputError:
         cure = (

@@ -70,7 +70,7 @@ def read_table(path: Path) -> CollapsedTable:
     with pq.ParquetFile(path, read_dictionary=["sequence"] if with_umis else None) as file:
         stored = file.read(use_threads=False).unify_dictionaries()
     sequences, counts = whole(stored["sequence"]), to_numpy(whole(stored["count"]), np.int64)
-    rows = ()
+    rows: tuple[np.ndarray, ...] = ()
     if with_umis:
         rows = to_numpy(sequences.indices, np.int32), to_numpy(whole(stored["umi"]), np.int32)
         sequences = sequences.dictionary

@@ -6,6 +6,7 @@ import llvmlite.binding as llvm
 from numba import cfunc, types
 
 from bloodmark.reads.kernels import collapse, fastq, kmers, trim
+from bloodmark.reads.kernels.vectors import numba_type
 
 KERNELS = (
     fastq.scan_fastq,
@@ -23,7 +24,7 @@ def build(machine: llvm.TargetMachine) -> tuple[dict[str, tuple[str, list[str]]]
     entries, module = {}, llvm.parse_assembly("")
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     for function in KERNELS:
-        *parameters, _ = (types.int64 if hint is int else hint for hint in get_type_hints(function).values())
+        *parameters, _ = map(numba_type, get_type_hints(function, include_extras=True).values())
         compiled = cfunc(types.int64(*parameters), error_model="numpy")(function)
         entries[function.__name__] = (
             compiled.native_name,

@@ -4,7 +4,7 @@ A mask is an int64 whose bit i speaks of the byte at `at + i`.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 from llvmlite import ir
 from numba import njit, types
@@ -13,10 +13,15 @@ from numba.extending import intrinsic
 
 BIT, BYTE, INT, WORD = (ir.IntType(bits) for bits in (1, 8, 32, 64))
 BYTES = ir.VectorType(BYTE, 64)
-TEXT, INTS, WORDS = (types.CPointer(item) for item in (types.uint8, types.int32, types.int64))
-NUMBER = types.int64
+TEXT = Annotated[Any, types.CPointer(types.uint8)]
+INTS = Annotated[Any, types.CPointer(types.int32)]
+WORDS = Annotated[Any, types.CPointer(types.int64)]
 
-helper = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+helper = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)  # type: ignore[call-overload]
+
+
+def numba_type(hint: Any) -> Any:
+    return types.int64 if hint is int else hint.__metadata__[0]
 
 
 def operation(*parameters: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -29,10 +34,13 @@ def operation(*parameters: Any) -> Callable[[Callable[..., Any]], Any]:
                 items = zip(cgutils.unpack_tuple(builder, values[0]), given, parameters, strict=True)
                 return emit(
                     builder,
-                    *(context.cast(builder, value, kind, wanted or kind) for value, kind, wanted in items),
+                    *(
+                        context.cast(builder, value, kind, numba_type(wanted) if wanted else kind)
+                        for value, kind, wanted in items
+                    ),
                 )
 
-            return NUMBER(types.StarArgTuple.from_types(given)), generate
+            return types.int64(types.StarArgTuple.from_types(given)), generate
 
         return instructions
 
@@ -56,29 +64,29 @@ def mask_of(builder: Any, comparison: str, left: Any, right: Any) -> Any:
     return builder.bitcast(builder.icmp_unsigned(comparison, left, right), WORD)
 
 
-@operation(TEXT, NUMBER, NUMBER)
+@operation(TEXT, int, int)
 def equal_to(builder: Any, text: Any, at: Any, byte: Any) -> Any:
     return mask_of(builder, "==", load(builder, text, at), repeated(builder, byte))
 
 
-@operation(TEXT, NUMBER, NUMBER, NUMBER)
+@operation(TEXT, int, int, int)
 def outside(builder: Any, text: Any, at: Any, lowest: Any, highest: Any) -> Any:
     above_lowest = builder.sub(load(builder, text, at), repeated(builder, lowest))
     return mask_of(builder, ">", above_lowest, repeated(builder, builder.sub(highest, lowest)))
 
 
-@operation(TEXT, NUMBER, TEXT, NUMBER)
+@operation(TEXT, int, TEXT, int)
 def differing(builder: Any, text: Any, at: Any, other: Any, other_at: Any) -> Any:
     return mask_of(builder, "!=", load(builder, text, at), load(builder, other, other_at))
 
 
-@operation(TEXT, NUMBER, TEXT, NUMBER)
+@operation(TEXT, int, TEXT, int)
 def copy_bytes(builder: Any, text: Any, at: Any, target: Any, target_at: Any) -> Any:
     builder.store(load(builder, text, at), pointer(builder, target, target_at, BYTES), align=1)
     return WORD(0)
 
 
-@operation(TEXT, NUMBER, NUMBER, INTS, NUMBER)
+@operation(TEXT, int, int, INTS, int)
 def add_bytes(builder: Any, text: Any, at: Any, count: Any, sums: Any, sums_at: Any) -> Any:
     """Add each of the first `count` bytes, 64 at most, to its own sum."""
     wide = ir.VectorType(INT, 64)
@@ -89,12 +97,12 @@ def add_bytes(builder: Any, text: Any, at: Any, count: Any, sums: Any, sums_at: 
     return WORD(0)
 
 
-@operation(TEXT, NUMBER)
+@operation(TEXT, int)
 def word_at(builder: Any, text: Any, at: Any) -> Any:
     return load(builder, text, at, WORD)
 
 
-@operation(None, NUMBER)
+@operation(None, int)
 def prefetch(builder: Any, array: Any, at: Any) -> Any:
     kind = ir.FunctionType(ir.VoidType(), [BYTE.as_pointer(), INT, INT, INT])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -102,7 +110,7 @@ def prefetch(builder: Any, array: Any, at: Any) -> Any:
     return WORD(0)
 
 
-@operation(NUMBER, NUMBER)
+@operation(int, int)
 def mixed(builder: Any, left: Any, right: Any) -> Any:
     """A hash of two words: the halves of their 128-bit product, folded together."""
     double = ir.IntType(128)
@@ -111,12 +119,12 @@ def mixed(builder: Any, left: Any, right: Any) -> Any:
     return builder.trunc(builder.xor(product, builder.lshr(product, double(64))), WORD)
 
 
-@operation(NUMBER)
+@operation(int)
 def lowest_bit(builder: Any, mask: Any) -> Any:
     return builder.cttz(mask, BIT(0))
 
 
-@operation(NUMBER)
+@operation(int)
 def count_bits(builder: Any, mask: Any) -> Any:
     return builder.ctpop(mask)
 
