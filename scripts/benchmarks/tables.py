@@ -3,7 +3,9 @@
 import shutil
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -54,6 +56,12 @@ def write_table(path: Path, samples: int, features: int, samples_in_rows: bool =
         pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(delimiter="\t", quoting_style="none"))
 
 
+def write_apart(*arguments: Any) -> None:
+    """In another process, because a command's peak memory is never reported as less than its parent's."""
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write_table, *arguments).result()
+
+
 def compare(task: str, ours: list[object], baseline: str, theirs: list[object]) -> Result:
     (our_seconds, our_memory), (seconds, memory) = map(
         run_command, ([sys.executable, "-c", OURS, *ours], theirs)
@@ -70,7 +78,7 @@ def run(scratch: Path, large: bool) -> Iterator[Result]:
         ("Parquet", "parquet", False),
     ):
         path = scratch / f"counts.{suffix}"
-        write_table(path, samples, features, in_rows)
+        write_apart(path, samples, features, in_rows)
         yield compare(
             f"Read and preprocess {samples:,} x {features:,} counts, {name}",
             [path, "counts", samples],
@@ -79,7 +87,7 @@ def run(scratch: Path, large: bool) -> Iterator[Result]:
         )
     if shutil.which("Rscript"):
         samples, features = (300, 47_000) if large else (100, 10_000)
-        write_table(scratch / "arrays.tsv", samples, features)
+        write_apart(scratch / "arrays.tsv", samples, features)
         (scratch / "arrays.R").write_text(IN_R)
         yield compare(
             f"Read, quantile-normalise and batch-correct {samples} arrays of {features:,} probes",

@@ -139,3 +139,16 @@ def test_a_batch_of_one_training_sample_keeps_its_spread():
     corrected = ComBat().fit(values, batches).transform(values.copy(), batches)
     assert abs(corrected[10].mean() - corrected[:10].mean()) < 0.3
     assert corrected[10].std() > 0.25
+
+
+def test_sparse_counts_in_many_batches_are_corrected_too(data):
+    folder = data / "tables/mirna_als_gse168714"
+    sheet = pd.read_csv(folder / "samples.tsv", sep="\t", dtype=str)
+    counts = replace(read(folder / "matrix.tsv.gz", "counts", sheet["sample"]), sheet=sheet)
+
+    def share_of_batch(combat):
+        matrix = pd.DataFrame(normalise(counts, PreprocessSettings(combat=combat))[0])
+        return matrix.groupby(sheet["batch"]).transform("mean").var().sum() / matrix.var().sum()
+
+    by_chance = (sheet["batch"].nunique() - 1) / (len(sheet) - 1)
+    assert share_of_batch(True) < by_chance < share_of_batch(False) / 2

@@ -46,10 +46,8 @@ def read_records(path: Path, worksheet: str | None = None) -> Iterator[Record]:
         start = stream.peek(4)[:4]
         if start == OLD_EXCEL:
             raise InputError(f"{path} is an old or password-protected Excel file. {SAVE_AS}")
-        if start == ZIP:
-            records = workbook_records(io.BytesIO(stream.read()), path, worksheet)
-        else:
-            records = text_records(text, path)
+        workbook = start == ZIP and io.BytesIO(stream.read())
+        records = workbook_records(workbook, path, worksheet) if workbook else text_records(text, path)
         yield from (record for record in records if record[1] and not record[1].isspace())
 
 

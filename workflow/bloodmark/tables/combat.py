@@ -23,15 +23,20 @@ class ComBat:
         if len(self.batches_) < 2:
             return self
         count, mean, variance = np.stack([moments(matrix[batches == b]) for b in self.batches_], axis=1)
-        # As in sva, a feature that is constant within any batch is not adjusted.
-        varies = ~((count > 1) & (variance == 0)).any(axis=0) & (np.nansum(variance, axis=0) > 0)
-        count, mean, variance = (np.nan_to_num(part[:, varies]) for part in (count, mean, variance))
-        centre = (count * mean).sum(axis=0) / count.sum(axis=0)
-        spread = np.sqrt((count * variance).sum(axis=0) / count.sum(axis=0))
-        for index, n in enumerate(count):
-            shift, scale = shrink(n, (mean[index] - centre) / spread, variance[index] / spread**2)
-            self.slope_[index, varies] = 1 / scale
-            self.intercept_[index, varies] = centre - (centre + shift * spread) / scale
+        varies = np.nansum(variance, axis=0) > 0
+        flat_somewhere = ((count > 1) & (variance == 0)).any(axis=0)
+        # sva skips a feature that is constant within any batch, which with many batches is most miRNAs.
+        # Those are shifted here, with priors of their own so that the others still match sva.
+        for features, rescale in ((varies & ~flat_somewhere, True), (varies & flat_somewhere, False)):
+            sizes, means, variances = (np.nan_to_num(part[:, features]) for part in (count, mean, variance))
+            centre = (sizes * means).sum(axis=0) / sizes.sum(axis=0)
+            spread = np.sqrt((sizes * variances).sum(axis=0) / sizes.sum(axis=0))
+            for index, n in enumerate(sizes):
+                shift, scale = shrink(
+                    n, (means[index] - centre) / spread, variances[index] / spread**2, rescale
+                )
+                self.slope_[index, features] = 1 / scale
+                self.intercept_[index, features] = centre - (centre + shift * spread) / scale
         return self
 
     def transform(self, matrix: np.ndarray, batches: np.ndarray) -> np.ndarray:
@@ -43,7 +48,9 @@ class ComBat:
         return matrix
 
 
-def shrink(count: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def shrink(
+    count: np.ndarray, mean: np.ndarray, variance: np.ndarray, rescale: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """One batch's shifts and standard deviations, pulled towards what the features have in common."""
     measured, repeated = count > 0, count > 1
     unscaled = np.ones(len(mean))
@@ -55,7 +62,7 @@ def shrink(count: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> tuple[n
         return (prior_variance * count * mean + scale2 * prior_mean) / (prior_variance * count + scale2)
 
     observed = variance[repeated] * count[repeated] / (count[repeated] - 1)
-    if len(observed) < 2 or observed.var() == 0:  # such as a batch of one sample, which has no spread
+    if not rescale or len(observed) < 2 or observed.var() == 0:  # a batch of one sample has no spread
         return shift_given(unscaled), unscaled
     # The inverse gamma distribution with the observed variances' mean and variance.
     shape = 2 + observed.mean() ** 2 / observed.var(ddof=1)
