@@ -15,14 +15,13 @@ def timed_jobs(analysis, model):
     folds = [f"{folder}/{chunk}.tsv" for chunk in range(chunks_of(wildcards))]
     if study.kind != "reads":
         return {"validation": folds}
-    reading = ["benchmarks/collapse/{sample}.tsv"] if READS.engine == "builtin" else TOOL_BENCHMARKS
-    fragments = analysis.fragments
-    cutting = f"benchmarks/cut_fragments/{fragments.blocks}/{fragments.use}.tsv"
-    return {
-        "reading": expand(reading, sample=samples_in(analysis)),
-        "features": ["benchmarks/count_features.tsv" if fragments.blocks == 1 else cutting],
-        "validation": folds,
-    }
+    fragments, samples, builtin = analysis.fragments, samples_in(analysis), READS.engine == "builtin"
+    features = ["benchmarks/count_features.tsv"]
+    if fragments.blocks > 1:
+        features = [f"benchmarks/cut_fragments/{fragments.blocks}/{fragments.use}.tsv"]
+        features += [f"benchmarks/seqkit/{name}/{fragments.blocks}.tsv" for name in samples if not builtin]
+    reading = expand("benchmarks/collapse/{sample}.tsv" if builtin else TOOL_BENCHMARKS, sample=samples)
+    return {"reading": reading, "features": features, "validation": folds}
 
 
 def source_of(figure, series):

@@ -1,0 +1,40 @@
+import pandas as pd
+import pytest
+
+from bloodmark.errors import InputError
+from bloodmark.evaluation.comparison_tables import Results, figure_table
+from bloodmark.evaluation.fragment_sweep import KEYS
+from bloodmark.evaluation.protocols import SCORE_COLUMNS
+from bloodmark.report.comparison_figures import add_figure
+from bloodmark.report.section import Section
+from bloodmark.study.config import validated
+from bloodmark.study.settings.figures import FigureSettings
+from bloodmark.study.settings.study import StudyConfig
+from bloodmark.study.study import load_study
+
+
+@pytest.mark.parametrize(
+    ("figure", "cause"),
+    [
+        ({"series": {"analysis": "mian"}}, "Did you mean 'main'"),
+        ({"series": {"analysis": "main", "model": "rf"}}, "has no model 'rf'"),
+        ({"series": {"analysis": "main"}, "show": "sizes"}, "Set its `fragments.sweep`"),
+        ({"series": {"analysis": "main", "printed": {"balanced_accuracy": 96.4}}}, "Divide a percentage"),
+        ({"series": {"analysis": "main", "printed": {"f1": 0.9}}}, "not among its `metrics`"),
+        ({"series": [{"analysis": "main"}] * 2}, "are called the same"),
+    ],
+)
+def test_a_mistaken_figure_is_refused_before_any_work(figure, cause):
+    with pytest.raises(InputError, match=cause):
+        load_study(validated(StudyConfig, {"simulate": "demo", "figures": [{"name": "f", **figure}]}))
+
+
+@pytest.mark.parametrize("show", ["scores", "sizes", "sub_datasets"])
+def test_an_analysis_with_no_score_at_all_is_drawn_as_not_estimable(tmp_path, show):
+    figure = FigureSettings(name="../$x$", show=show, series={"analysis": "a", "title": r"$\nonsense$ {}"})
+    nothing = pd.DataFrame(columns=[*KEYS, *SCORE_COLUMNS])
+    table = figure_table(figure, [Results({}, nothing, nothing)])
+    assert table["note"].tolist() == ["not estimable"]
+    with Section(tmp_path, "Comparisons") as section:
+        add_figure(section, figure, table)
+    assert len(list(tmp_path.glob("*.png"))) == 1
