@@ -14,7 +14,6 @@ from bloodmark.models.recipe import Recipe
 from bloodmark.simulate import hla_kir
 from bloodmark.study.settings.analysis import ValidationSettings
 from bloodmark.study.settings.genotypes import GenotypeSettings
-from bloodmark.study.settings.models import ModelSettings
 from bloodmark.tables.genotypes import read_genotypes
 
 
@@ -35,7 +34,7 @@ def plain_loop(recipe: Recipe, data: Dataset, folds: list[Fold]) -> list[float]:
 
 def run(scratch: Path, large: bool) -> Iterator[Result]:
     data = cohort(scratch)
-    recipe = Recipe(kind="genotypes", model=ModelSettings(model="tree_vote"), positive="MS")
+    recipe = Recipe.model_validate({"kind": "genotypes", "model": "tree_vote", "positive": "MS"})
     folds = make_folds(data.sheet, ValidationSettings(scheme="loo"), 1)[: None if large else 200]
     recipe.fit(data)  # loads the compiled kernel, for both sides
     ours: list[pd.DataFrame] = []

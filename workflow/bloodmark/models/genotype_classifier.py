@@ -95,16 +95,23 @@ class GenotypeClassifier(ClassifierMixin, BaseEstimator):
         encoded = self.encoder_.transform(X)
         return np.array([voter.probabilities(encoded[encoding]) for encoding, voter in self.voters_.items()])
 
+    def predict_both(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Probabilities and classes, from one encoding of the rows.
+
+        The probability is the voters' median: with two classes it passes a threshold just when most voters do.
+        The class has the most votes; of tied classes, it is the more probable on average.
+        """
+        votes = self.votes(X)
+        middle = np.median(votes, axis=0) + np.finfo(float).tiny
+        ballots = np.eye(len(self.classes_))[votes.argmax(axis=2)].sum(axis=0)
+        winners = np.argmax(ballots + votes.mean(axis=0) / 2, axis=1)
+        return middle / middle.sum(axis=1, keepdims=True), self.classes_[winners]
+
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        """The voters' median: with two classes it passes a threshold just when most voters do."""
-        middle = np.median(self.votes(X), axis=0) + np.finfo(float).tiny
-        return middle / middle.sum(axis=1, keepdims=True)
+        return self.predict_both(X)[0]
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        """The class with the most votes; of tied classes, the more probable on average."""
-        votes = self.votes(X)
-        ballots = np.eye(len(self.classes_))[votes.argmax(axis=2)].sum(axis=0)
-        return self.classes_[np.argmax(ballots + votes.mean(axis=0) / 2, axis=1)]
+        return self.predict_both(X)[1]
 
     @property
     def feature_importances_(self) -> np.ndarray:

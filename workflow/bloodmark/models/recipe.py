@@ -143,6 +143,8 @@ class FittedModel:
     def predict_both(self, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities and classes."""
         matrix = self.preparation.transform(data)
+        if self.threshold is None and self.recipe.takes == "genotypes":
+            return self.estimator.predict_both(matrix)
         probabilities = np.asarray(self.classifier.predict_proba(matrix), dtype=np.float64)
         # A vote's winner need not have the highest mean probability, so the estimator decides.
         own = self.threshold is None and self.recipe.takes != "reads"
