@@ -112,3 +112,9 @@ def test_file_names_are_distinct_and_stay_in_their_folder(ids):
     names = [file_name(name) for name in ids]
     assert len(set(names)) == len(ids)
     assert not any(name.startswith((".", "-")) or set(name) & set("/{}$ '\"%") for name in names)
+
+
+def test_subjects_left_blank_by_merged_cells_are_refused_but_single_samples_need_none(tmp_path):
+    with pytest.raises(InputError, match="row 3: sample 'a2' has no subject"):
+        read(tmp_path, "sample,subject\na1,A\na2,\nb1,B\nb2,\n")
+    assert len(read(tmp_path, "sample,subject\na1,A\na2,A\nb,\n").samples) == 3

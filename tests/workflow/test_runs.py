@@ -11,6 +11,7 @@ import time
 import numpy as np
 import pytest
 
+from bloodmark.paths import ROOT
 from cohorts import cohort, write_study
 from helpers import QUICK, bloodmark, read_tsv
 
@@ -116,3 +117,20 @@ def test_labels_are_needed_for_a_report_but_not_for_features(tmp_path):
     assert "no column 'label' to predict" in result.stderr
     bloodmark("run", *arguments, "--until", "features")
     assert len(read_tsv(tmp_path / "out/qc.tsv")) == len(data)
+
+
+@pytest.mark.parametrize("command", ["bloodmark", "snakemake"])
+def test_the_cause_of_a_failed_job_comes_last(command, tmp_path):
+    arguments = write_study(cohort(), tmp_path)
+    table = tmp_path / "table.tsv"
+    table.write_text(table.read_text().replace("\ns3\t", "\nother\t"))
+    config = [f"samples={arguments[1]}", f"table={table}", "kind=analytes", f"out={tmp_path / 'out'}"]
+    words = {
+        "bloodmark": ["run", *arguments, "--out", tmp_path / "out", "--until", "features"],
+        "snakemake": ["features", "--cores", "1", "--config", *config],
+    }[command]
+    result = subprocess.run([sys.executable, "-m", command, *words], cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode != 0
+    assert "Traceback" not in result.stderr
+    assert "'s3'" in result.stderr.splitlines()[-2]
+    assert not (tmp_path / "out/qc.tsv").exists()

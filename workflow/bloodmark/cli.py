@@ -65,8 +65,7 @@ def run(options: argparse.Namespace, extra: list[str]) -> None:
     config = gather(
         map(find_config, options.config), merged(parse_assignments(options.set), given), Path.cwd()
     )
-    if not run_workflow(config, options.until or "all", options.cores, extra):
-        sys.exit(1)
+    run_workflow(config, options.until or "all", options.cores, extra)
     if not extra:
         lifecycle.announce(Path(config["out"]).resolve(), not options.until)
 

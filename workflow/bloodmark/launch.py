@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bloodmark.errors import InputError
+from bloodmark.lifecycle import take_causes
 from bloodmark.paths import ROOT
 from bloodmark.study.config import validated
 from bloodmark.study.settings.study import StudyConfig
@@ -47,8 +48,8 @@ def snakemake_arguments(
 
 def run_workflow(
     config: dict[str, Any], target: str, cores: int | None = None, extra: Sequence[str] = ()
-) -> bool:
-    """Whether it succeeded. Snakemake runs in this process, which saves importing everything twice."""
+) -> None:
+    """Snakemake runs in this process, which saves importing everything twice."""
     from snakemake.cli import main
 
     arguments = snakemake_arguments(config, target, cores, extra)
@@ -57,6 +58,6 @@ def run_workflow(
             main(arguments)
         except SystemExit as stop:
             if isinstance(stop.code, str):
-                raise
-            return not stop.code
-    return True
+                raise InputError(stop.code.removeprefix("Error: ")) from None
+            if stop.code:
+                raise InputError(take_causes() or "Snakemake stopped; see its message above.") from None

@@ -1,5 +1,6 @@
 """What the Snakefile does around its jobs: read the study, claim the folder, say how it ended."""
 
+import atexit
 import fcntl
 import os
 import shutil
@@ -21,6 +22,7 @@ from bloodmark.study.study import Study, load_study
 DEMO = ROOT / "config/demo.yaml"
 LOCK = Path(".bloodmark.lock")
 SUMMARY = Path("work/summary.txt")
+UNTOLD_CAUSES: list[str] = []
 # A run replaces these, whole or in part.
 OWN_NAMES = {
     *("figures", "tables", "features", "folds", "models", "sequences", "simulated", "tool_reports", "work"),
@@ -112,9 +114,19 @@ def announce(folder: Path, reported: bool) -> None:
 
 
 def after_failure() -> None:
-    for cause in sorted({path.read_text() for path in ERRORS.glob("*.txt")}):
-        print(f"\nError: {cause}", file=sys.stderr)
-    print(
-        f"Finished work is kept, and a rerun goes on from there. Logs: {Path('logs').resolve()}",
-        file=sys.stderr,
-    )
+    """Snakemake's own account comes after this hook, and the cause should be the last thing on the screen."""
+    causes = sorted({path.read_text() for path in ERRORS.glob("*.txt")}) or ["A job failed; see above."]
+    advice = f"Finished work is kept, and a rerun goes on from there. Logs: {Path('logs').resolve()}"
+    UNTOLD_CAUSES.extend([*causes, advice])
+
+
+def take_causes() -> str:
+    causes = "\n".join(UNTOLD_CAUSES)
+    UNTOLD_CAUSES.clear()
+    return causes
+
+
+@atexit.register
+def tell_causes() -> None:
+    if causes := take_causes():
+        print(f"\nError: {causes}", file=sys.stderr)

@@ -55,8 +55,7 @@ def predict(
     with tempfile.TemporaryDirectory(prefix="bloodmark-") as scratch:
         folder = Path(config["out"] if "out" in (settings or {}) else scratch)
         with redirect_stdout(None):
-            if not run_workflow(config | {"out": str(folder)}, "features", cores):
-                raise InputError("The new samples' reads could not be processed; the cause is above.")
+            run_workflow(config | {"out": str(folder)}, "features", cores)
         data = Dataset.load(folder / "features/matrix")
         assert data.sequences is not None
         return classify(saved, replace(data, sequences=f"{folder}/" + data.sequences), sheet)

@@ -4,21 +4,20 @@ import warnings
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bloodmark.models.base import MatrixClassifier, require_range
 from bloodmark.models.gram import row_space
 from bloodmark.models.kmerfidf import KmerFIDF
 from bloodmark.models.registry import Context
 from bloodmark.models.splitting import grouped_folds
 
 
-class LdaForest(ClassifierMixin, BaseEstimator):
+class LdaForest(MatrixClassifier, BaseEstimator):
     """A forest on shrinkage-LDA scores.
 
     With more features than samples the discriminants separate any training set perfectly, so the forest
@@ -33,10 +32,12 @@ class LdaForest(ClassifierMixin, BaseEstimator):
         self.n_estimators = n_estimators
         self.random_state = random_state
 
+    def check_parameters(self) -> None:
+        require_range("shrinkage", self.shrinkage, 0, 1)
+        require_range("n_estimators", self.n_estimators, 1, whole=True)
+
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
-        check_classification_targets(y)
-        self.classes_ = np.unique(y)
+        X, y = self._training_data(X, y, dtype=[np.float64, np.float32])
         self.scaling_ = make_pipeline(*[KmerFIDF()] * self.counts, StandardScaler())
         X = self.scaling_.fit_transform(X)
         space = row_space(X)
@@ -64,13 +65,9 @@ class LdaForest(ClassifierMixin, BaseEstimator):
             )
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        X = self.scaling_.transform(validate_data(self, X, reset=False))
+        X = self._new_data(X)
+        X = self.scaling_.transform(X)
         return self.forest_.predict_proba(X @ self.coef_.T + self.intercept_)
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     @property
     def feature_importances_(self) -> np.ndarray:

@@ -158,6 +158,11 @@ def check_cohort(rows: Rows, analysis: Analysis) -> None:
     where = f"Analysis {analysis.name!r}"
     training = [row for row in rows if row["split"] == "train"]
     classes = {row["label"] for row in training}
+    if not rows and not analysis.subset:
+        raise InputError(
+            f"{where}: no sample has a {label_column(analysis)}. Fill in that column of the sheet, or name another "
+            "with --set columns.label=NAME."
+        )
     if not 2 <= len(classes) <= MOST_CLASSES:
         raise InputError(
             f"{where} needs 2 to {MOST_CLASSES} classes to train on, but has {len(classes)}: {listed(sorted(classes))}. "

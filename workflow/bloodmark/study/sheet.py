@@ -86,7 +86,20 @@ def parse_sheet(grid: list[tuple[int, list[str]]], path: Path, columns: Columns)
     names = {header[place].casefold(): key for key, place in places.items()} | {
         k.casefold(): k for k in places
     }
-    return Sheet(path, [make_sample(rows, path) for rows in lanes.values()], names)
+    samples = [make_sample(rows, path) for rows in lanes.values()]
+    check_subjects(samples, path)
+    return Sheet(path, samples, names)
+
+
+def check_subjects(samples: list[Sample], path: Path) -> None:
+    """A sample without a subject is its own. But merged cells leave only a subject's first row filled in."""
+    named = [subject for sample in samples if (subject := sample.fields.get("subject"))]
+    if samples[0].fields.get("subject") and len(set(named)) == len(named) < len(samples):
+        blank = next(sample for sample in samples if not sample.fields["subject"])
+        raise InputError(
+            f"{path}, row {blank.line}: sample {blank.id!r} has no subject, and may belong to the one above, as "
+            "with merged cells. Give every row its subject."
+        )
 
 
 def folded(name: str) -> str:

@@ -94,7 +94,7 @@ class NumericPreparation(BaseEstimator):
         if self.settings.standardise and self.takes != "counts":
             _, mean, variance = complete or moments(matrix)
             scale = np.sqrt(variance).astype(np.float32)
-            if self.kind == "counts" and self.settings.log is not False:
+            if isinstance(self.normaliser_, CountNormaliser) and self.settings.log is not False:
                 scale = np.maximum(scale, np.float32(LEAST_COUNT_SPREAD))
             self.mean_, self.scale_ = mean.astype(np.float32), np.where(scale > 0, scale, np.float32(1))
         return self._standardise(matrix)

@@ -6,7 +6,9 @@ from pydantic import Field
 
 from bloodmark.study.settings.base import OneOrMore, Settings
 
-NO_BATCHES = "preprocess.combat is on, but the sheet gives no batches. Add a `batch` column, or name yours under columns.batch."
+NO_BATCHES = (
+    "preprocess.combat is on, but the sheet gives no batches. Add a `batch` column, or set columns.batch."
+)
 
 
 class TableSettings(Settings):
@@ -31,8 +33,8 @@ class PreprocessSettings(Settings):
     """Take log2. By default: reads and counts, microarrays that are not yet logged, and analytes that are
     positive and strongly skewed in the training samples."""
     standardise: bool = True
-    """Give each feature mean 0 and standard deviation 1 in the training samples. A table's logged counts are
-    divided by at least 0.25, so that barely detected features stay small."""
+    """Give each feature mean 0 and standard deviation 1 in the training samples. Logged counts of reads or of a
+    table are divided by at least 0.25, so that barely detected features stay small."""
     max_features: int = Field(50_000, ge=1)
     """Reads: keep this many k-mers or sequences, the most abundant in the training samples."""
     min_samples: int = Field(2, ge=1)
