@@ -19,7 +19,7 @@ from Bio.SeqIO.QualityIO import FastqGeneralIterator
 from bloodmark.errors import InputError
 from bloodmark.reads import collapser, fastq, features, native, trimming
 from bloodmark.reads.engine import collapse
-from bloodmark.reads.files import FASTQ, open_reads
+from bloodmark.reads.files import open_reads
 from bloodmark.study.kits import kits
 from bloodmark.study.read_options import Counting, Trimming
 
@@ -105,7 +105,9 @@ def random_file(rng, adapter):
 
 def check_against_biopython(path):
     file = open_reads(path)
-    if file.form == FASTQ and not file.is_interleaved() and (text := path.read_bytes()).startswith(b"@"):
+    text = path.read_bytes()
+    # Python ends a line at a lone carriage return, which the kernel lets pass in a title.
+    if text.startswith(b"@") and not file.is_interleaved() and text.count(b"\r") == text.count(b"\r\n"):
         records = FastqGeneralIterator(io.TextIOWrapper(io.BytesIO(text), "latin-1"))
         expected = [read.upper().replace("U", "T").replace(".", "N") for _, read, _ in records]
         assert [read for block in file.blocks() for read in block.sequences()] == expected
