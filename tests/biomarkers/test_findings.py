@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 from bloodmark.dataset import Dataset
 from bloodmark.evaluation.biomarkers.ranking import stability
 from bloodmark.evaluation.biomarkers.reference import read_reference
+from bloodmark.evaluation.biomarkers.smallest_panel import smallest_panel
 from bloodmark.jobs import matrix
 from bloodmark.jobs.reads import collapse_sample
 from bloodmark.models.registry import MODELS
@@ -91,6 +92,17 @@ def test_nine_of_ten_planted_mirnas_are_among_the_top_fifteen(libraries, mirbase
     assert not found[found["name"] != ""].duplicated(["model", "name"]).any()
 
 
+def test_a_panel_of_molecules_is_scored_on_fragments_and_on_a_test_split(libraries, mirbase, tmp_path):
+    read, planted, novel = libraries
+    whole = read()
+    whole.sheet.assign(split=["train"] * 22 + ["test"] * 8).to_csv(tmp_path / "sheet.csv", index=False)
+    run = validate(whole.take(np.repeat(np.arange(30), 2)), tmp_path, ["logistic"], tmp_path / "sheet.csv")
+    panel = smallest_panel(run.findings(mirbase).question, run.recipe())
+    assert panel.members["feature"][0] in {*planted, novel}
+    assert (len(panel.predictions), len(panel.test_predictions)) == (22, 8)
+    assert panel.test_predictions.eval("label == predicted").mean() >= 0.75
+
+
 def test_parkinsons_biomarkers_have_mirbase_names(data, mirbase, tmp_path):
     source = data / "reads/parkinson_collapsed"
     sheet = pd.read_csv(source / "samples.tsv", sep="\t")
@@ -161,8 +173,8 @@ def test_a_table_of_sequences_is_named_by_the_reference(mirbase, tmp_path):
 
 
 def test_a_few_stray_reads_do_not_outrank_real_changes(tmp_path):
-    counts = cohort(40, features=20, effect=1.5, kind="counts")
-    counts.values[:] *= 10_000
+    counts = cohort(40, features=100, effect=1.5, kind="counts")
+    counts.values[:] *= 2000
     counts.values[:, -1] = np.arange(40) % 2  # one read in ten million, in every sample of one class
     assert set(validate(counts, tmp_path, ["logistic"]).findings().table["feature"].head(3)) <= PLANTED
 

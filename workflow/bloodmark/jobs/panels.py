@@ -34,7 +34,7 @@ def compare_panels(
         page.show_precision_and_recall(part, validated, question)
         consensus = panels.consensus_table(recipe, question.data, analysis.panel.top or len(expert))
         caption = "The consensus of three rankings of all training samples. No score rests on this list."
-        part.table("consensus", consensus, caption, 40)
+        part.table("consensus", consensus, caption)
         if pair := analysis.panel.compared(analysis.models):
             shared = panels.overlap(consensus["feature"].tolist(), expert)
             both = [validated[validated["model"] == model.name] for model in pair]

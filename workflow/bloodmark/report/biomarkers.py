@@ -37,7 +37,7 @@ def show_biomarkers(part: Section, table: pd.DataFrame, levels: Levels, question
         "at chance still has a ranking, which then means nothing."
     )
     shown = table[SHOWN] if question.data.kind == "reads" else table[SHOWN].drop(columns="variant")
-    if shown["name"].equals(shown["feature"]):
+    if (shown["name"] == shown["feature"]).all():
         shown = shown.drop(columns="name")
     part.table("biomarkers", shown, "biomarkers.tsv has every model's, with more columns.", LISTED)
     top = table.head(MAPPED)
