@@ -72,7 +72,9 @@ def percentile_interval(resampled: np.ndarray, predictions: pd.DataFrame) -> tup
     known = resampled[np.isfinite(resampled)]
     low, middle, high = np.quantile(known, [tail, 0.5, 1 - tail]) if len(known) else [np.nan] * 3
     stretch = SHARED_TRAINING if "fold" in predictions else 1
-    return float(middle + stretch * (low - middle)), float(middle + stretch * (high - middle))
+    # No score, and no difference between two, lies outside these.
+    low, high = np.clip([middle + stretch * (end - middle) for end in (low, high)], -1, 1)
+    return float(low), float(high)
 
 
 def wilson_interval(share: float, size: int) -> tuple[float, float]:

@@ -131,10 +131,11 @@ def is_decisive(factor: Factor, labels: pd.Series) -> bool:
 
 def describe(factor: Factor, labels: pd.Series) -> str:
     if factor.numeric:
-        spans = factor.values.groupby(labels).agg(["median", "min", "max"]).dropna()
-        return "its median is " + ", ".join(
-            f"{figure(median)} ({figure(low)} to {figure(high)}) in {label!r}"
-            for label, median, low, high in spans.itertuples()
+        by_class = factor.values.groupby(labels)
+        average = "median" if by_class.median().nunique() > 1 else "mean"
+        return f"its {average} is " + ", ".join(
+            f"{figure(middle)} ({figure(low)} to {figure(high)}) in {label!r}"
+            for label, middle, low, high in by_class.agg([average, "min", "max"]).dropna().itertuples()
         )
     counts = pd.crosstab(factor.values.rename("level"), labels)
     if len(counts) > 4:

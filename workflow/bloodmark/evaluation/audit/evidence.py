@@ -109,7 +109,7 @@ class Evidence:
 
     def add_permutations(self, test: PermutationTest) -> None:
         self.permutations = test
-        self.findings.append(check_permutations(self.models[0], test))
+        self.findings.append(check_permutations(self.models[0], test, self.sheet["group"].nunique()))
 
     def add_refits(self, refits: Refits) -> None:
         optimism = self.tables["optimism"] = optimism_table(refits.leaky, self.metrics)

@@ -118,7 +118,7 @@ def sequential_p(observed: float, draw: Callable[[], float], most: int) -> tuple
     return scores, float(p)
 
 
-def check_permutations(model: str, test: PermutationTest) -> Finding:
+def check_permutations(model: str, test: PermutationTest, subjects: int) -> Finding:
     matches = sum(not score < test.observed - 1e-12 for score in test.shuffled)
     significant = test.p <= ALPHA + 1e-12
     verdict = "does better than" if significant else "was not shown to do better than"
@@ -129,4 +129,8 @@ def check_permutations(model: str, test: PermutationTest) -> Finding:
     )
     if matches == 0 and not significant:
         message += " Set audit.permutations to at least 19: fewer cannot show significance."
+    elif test.subjects < subjects and not significant:
+        message += (
+            f" The other {subjects - test.subjects} were not scored, to save time, which weakens the test."
+        )
     return Finding("permutation", caution_if(not significant), message)
