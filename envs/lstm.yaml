@@ -15,9 +15,7 @@ dependencies:
   - cloudpickle==3.1.3
   - contourpy==1.3.3 ; python_full_version < '3.12'
   - contourpy==1.4.0 ; python_full_version >= '3.12'
-  - cutadapt==5.2
   - cycler==0.12.1
-  - dnaio==1.2.4
   - et-xmlfile==2.0.0
   - flatbuffers==26.12.11
   - fonttools==4.69.1

@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from bloodmark import lifecycle
 from bloodmark.errors import InputError
+from bloodmark.jobs.runner import import_quickly
 from bloodmark.launch import run_workflow
 from bloodmark.paths import ROOT
 from bloodmark.study.config import gather, merged, parse_assignments, validated
@@ -65,6 +66,7 @@ def run(options: argparse.Namespace, extra: list[str]) -> None:
     config = gather(
         map(find_config, options.config), merged(parse_assignments(options.set), given), Path.cwd()
     )
+    import_quickly("snakemake.cli")
     run_workflow(config, options.until or "all", options.cores, extra)
     if not extra:
         lifecycle.announce(Path(config["out"]).resolve(), not options.until)
@@ -82,12 +84,11 @@ def init(options: argparse.Namespace, extra: list[str]) -> None:
 
 
 def predict(options: argparse.Namespace, extra: list[str]) -> None:
-    from bloodmark.prediction import predict, write_prediction
-
-    result = predict(
+    prediction = import_quickly("bloodmark.prediction")
+    result = prediction.predict(
         options.model, options.samples, options.table, parse_assignments(options.set), options.cores
     )
-    print(write_prediction(result, options.out))
+    print(prediction.write_prediction(result, options.out))
 
 
 def main(argv: Sequence[str] | None = None) -> None:

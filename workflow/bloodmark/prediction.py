@@ -108,7 +108,8 @@ def classify(saved: SavedModel, data: Dataset, sheet: Sheet) -> Prediction:
         cautions.append(f"Not scored, since the model has no such class: samples labelled {listed(foreign)}.")
     if seen := sorted(set(known["subject"]) & set(saved.about["subjects"])):
         cautions.append(
-            f"These subjects have the ids of training subjects, and if they are the same the scores are not an external validation: {listed(seen)}."
+            f"Training subjects also had the ids {listed(seen)}. If they are the same people, the scores are not "
+            "an external validation."
         )
     metrics = (
         score_with_intervals(known, model.classes, model.recipe.positive, model.recipe.seed)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from types import NoneType, UnionType
+from types import ModuleType, NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from bloodmark.errors import InputError
@@ -38,18 +38,23 @@ def call(function: Callable[..., None], given: dict[str, Any]) -> None:
     function(**{name: convert(given[name], hints[name]) for name in wanted if name in given})
 
 
+def import_quickly(module: str) -> ModuleType:
+    """Searching the libraries for garbage, as they load and again at exit, is a quarter of a short job."""
+    gc.disable()
+    imported = import_module(module)
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+    return imported
+
+
 def main(name: str) -> int:
     """Run `module:function`. Standard input holds its arguments, one JSON object a line."""
     given = {key: value for line in sys.stdin for key, value in json.loads(line).items()}
     # Results must not depend on the number of cores, and sums do depend on BLAS's threads.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
     module, function = name.split(":")
-    # Searching the libraries for garbage, as they load and again at exit, is a quarter of a short job.
-    gc.disable()
-    work = getattr(import_module(f"bloodmark.jobs.{module}"), function)
-    gc.freeze()
-    gc.enable()
-    atexit.register(gc.freeze)
+    work = getattr(import_quickly(f"bloodmark.jobs.{module}"), function)
     try:
         call(work, given)
     except (InputError, OSError) as error:

@@ -16,7 +16,7 @@ from bloodmark.paths import RESOURCES
 
 PACKAGES = {
     *("bloodmark", "snakemake", "numpy", "scipy", "pandas", "scikit-learn", "imbalanced-learn"),
-    *("numba", "cutadapt", "biopython", "keras"),
+    *("numba", "biopython", "keras"),
 }
 # Sections of the whole study that come before this position precede those of the analyses.
 FIRST_RESULT = 30
