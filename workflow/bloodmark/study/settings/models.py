@@ -1,6 +1,6 @@
 """A model, and the steps and tuning around it."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -35,10 +35,12 @@ class ModelSettings(Settings):
     tune_threshold: bool = False
     """Choose the probability threshold of a two-class model on inner folds."""
 
-    @model_validator(mode="wrap")
+    @model_validator(mode="before")
     @classmethod
-    def from_name(cls, given: Any, validate: Any) -> Self:
-        settings = validate({"model": given} if isinstance(given, str) else given)
-        if settings.model not in MODELS:
-            raise ValueError(f"there is no model {settings.model!r}. {suggest(settings.model, MODELS)}")
-        return settings.model_copy(update={"name": settings.name or settings.model})
+    def from_name(cls, given: Any) -> Any:
+        given = {"model": given} if isinstance(given, str) else given
+        if not isinstance(given, dict) or not isinstance(model := given.get("model"), str):
+            return given
+        if model not in MODELS:
+            raise ValueError(f"there is no model {model!r}. {suggest(model, MODELS)}")
+        return given | {"name": given.get("name") or model}
