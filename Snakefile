@@ -29,6 +29,10 @@ include: "workflow/rules/papers.smk"
 include: "workflow/rules/report.smk"
 
 
+# Snakemake forgets a `default_target` that an included file declares.
+workflow.default_target = "all"
+
+
 onstart:
     lifecycle.before_jobs(workflow, study)
 
