@@ -50,3 +50,12 @@ def test_lda_rf_finds_planted_features_among_three_classes():
 def test_an_unknown_parameter_is_named():
     with pytest.raises(InputError, match="no parameter 'shrinkge'. Did you mean 'shrinkage'"):
         recipe("lda_rf", params={"shrinkge": 0.1}).check()
+
+
+@pytest.mark.parametrize("sizes", [(2, 2, 2, 2, 2), (20, 12, 4)])
+def test_lda_rf_calls_small_and_unequal_classes_amid_noise(sizes):
+    rng = np.random.default_rng(0)
+    centres = rng.normal(0, 0.4, (len(sizes), 3000))
+    labels, new = np.repeat(range(len(sizes)), sizes), np.repeat(range(len(sizes)), 10)
+    model = LdaForest(n_estimators=20).fit(rng.normal(centres[labels]), labels)
+    assert np.mean(model.predict(rng.normal(centres[new])) == new) >= 0.9

@@ -42,13 +42,9 @@ class LdaForest(MatrixClassifier, BaseEstimator):
         X = self.scaling_.fit_transform(X)
         space = row_space(X)
         whole = self._discriminants(space.coordinates, y)
-        self.coef_, self.intercept_ = space.feature_weights(whole.coef_, X), whole.intercept_
-        scores = space.coordinates @ whole.coef_.T + whole.intercept_
+        self.coef_, scores = space.feature_weights(whole, X), space.coordinates @ whole.T
         for train, test in grouped_folds(y, groups, 5, self.random_state):
-            # LDA needs some spread within classes.
-            if len(train) > len(self.classes_):
-                inner = self._discriminants(space.coordinates[train], y[train])
-                scores[test] = space.coordinates[test] @ inner.coef_.T + inner.intercept_
+            scores[test] = space.coordinates[test] @ self._discriminants(space.coordinates[train], y[train]).T
         # On one or two noisy scores, small leaves would only trace the noise.
         leaf = max(1, np.unique(y, return_counts=True)[1].min() // 3)
         self.forest_ = RandomForestClassifier(
@@ -56,18 +52,28 @@ class LdaForest(MatrixClassifier, BaseEstimator):
         ).fit(scores, y)
         return self
 
-    def _discriminants(self, X: np.ndarray, y: np.ndarray) -> LinearDiscriminantAnalysis:
-        priors = np.full(len(self.classes_), 1 / len(self.classes_))
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Only one sample available")
-            return LinearDiscriminantAnalysis(solver="lsqr", shrinkage=self.shrinkage, priors=priors).fit(
-                X, y
-            )
+    def _discriminants(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Directions on which inner folds and new samples score alike.
+
+        LDA's intercepts and scale follow the number of training rows, and would move every new sample past the
+        forest's thresholds.
+        """
+        if len(y) == len(self.classes_):  # no spread within classes to weigh by
+            weights = X[np.argsort(y)] if len(y) > 2 else np.diff(X[np.argsort(y)], axis=0)
+        else:
+            priors = np.full(len(self.classes_), 1 / len(self.classes_))
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Only one sample available")
+                lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=self.shrinkage, priors=priors).fit(
+                    X, y
+                )
+            weights = lda.coef_ * np.diag(lda.covariance_).mean()
+        return weights - weights.mean(axis=0) if len(weights) > 1 else weights
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         X = self._new_data(X)
         X = self.scaling_.transform(X)
-        return self.forest_.predict_proba(X @ self.coef_.T + self.intercept_)
+        return self.forest_.predict_proba(X @ self.coef_.T)
 
     @property
     def feature_importances_(self) -> np.ndarray:
