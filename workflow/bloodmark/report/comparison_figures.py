@@ -10,6 +10,7 @@ import pandas as pd
 
 from bloodmark.evaluation.comparison_tables import COUNTED, PRINTED
 from bloodmark.evaluation.protocols import GROUPED
+from bloodmark.report.performance import TITLES
 from bloodmark.report.section import Section
 from bloodmark.study.settings.figures import FigureSettings
 
@@ -19,12 +20,11 @@ if TYPE_CHECKING:
 
 LEAKY_COLOURS = ("#E69F00", "#D55E00", "#CC79A7")
 OWN_COLOURS = {GROUPED: "#0072B2", COUNTED: "#0072B2", PRINTED: "#999999"}
-METRIC_TITLES = {"auroc": "AUROC", "f1": "F1"}
 WIDTH, PANEL_HEIGHT = 8, 2.3
 
 
 def metric_title(name: str) -> str:
-    return METRIC_TITLES.get(name, name.replace("_", " ").capitalize())
+    return TITLES.get(name, name.replace("_", " ").capitalize())
 
 
 def add_figure(section: Section, settings: FigureSettings, table: pd.DataFrame) -> None:
@@ -34,11 +34,14 @@ def add_figure(section: Section, settings: FigureSettings, table: pd.DataFrame) 
             draw_times(figure, table)
         return
     panels, value_title, mark_title = arrange(settings, table)
-    with section.figure(settings.name, table, caption, size=(WIDTH, 0.7 + PANEL_HEIGHT * len(panels))) as figure:
+    with section.figure(
+        settings.name, table, caption, size=(WIDTH, 0.7 + PANEL_HEIGHT * len(panels))
+    ) as figure:
         colours = source_colours(table)
         for (axes,), (title, rows) in zip(figure.subplots(len(panels), squeeze=False), panels, strict=True):
             draw_bars(axes, rows, colours, scores=settings.show != "classes")
-            axes.set(title=title, ylabel=value_title, xlabel=mark_title)
+            axes.set(ylabel=value_title, xlabel=mark_title)
+            axes.set_title(title, loc="left", pad=0)
         add_legend(figure, colours)
     if settings.show == "sizes":
         columns = {"x": "size", "source": "protocol", "value": settings.metrics[0]}
@@ -51,7 +54,11 @@ def arrange(settings: FigureSettings, table: pd.DataFrame) -> tuple[list[tuple[s
     metric = metric_title(settings.metrics[0])
     if settings.show == "sub_datasets":
         by_size = table.groupby(["series", "size"], sort=False)
-        return [(f"{series}, size {size:g}", rows) for (series, size), rows in by_size] or [("", table)], metric, ""
+        return (
+            [(f"{series}, size {size:g}", rows) for (series, size), rows in by_size] or [("", table)],
+            metric,
+            "",
+        )
     if settings.show == "scores" and table["x"].nunique() == 1:
         return [("", table.assign(x=table["series"]))], metric, ""
     if settings.show == "scores":
@@ -64,7 +71,9 @@ def source_colours(table: pd.DataFrame) -> dict[str, str]:
     """Honest scores first and printed ones last, in the same colours in every figure."""
     sources = table["source"].unique().tolist()
     leaky = [source for source in sources if source not in OWN_COLOURS]
-    colours = OWN_COLOURS | {name: LEAKY_COLOURS[place % len(LEAKY_COLOURS)] for place, name in enumerate(leaky)}
+    colours = OWN_COLOURS | {
+        name: LEAKY_COLOURS[place % len(LEAKY_COLOURS)] for place, name in enumerate(leaky)
+    }
     return {name: colours[name] for name in (GROUPED, COUNTED, *leaky, PRINTED) if name in sources}
 
 
@@ -84,7 +93,12 @@ def draw_bars(axes: Axes, table: pd.DataFrame, colours: dict[str, str], scores: 
             axes.vlines(x, row["ci_low"], row["ci_high"], color="black", linewidth=0.8)
             label = f"{row['value']:.2f}" if scores else f"{row['value']:.0f}"
             top = np.nanmax([row["value"], row["ci_high"]])
-            style = {"fontsize": 6.5 if crowded else 7.5, "rotation": 90 * crowded, "ha": "center", "va": "bottom"}
+            style = {
+                "fontsize": 6.5 if crowded else 7.5,
+                "rotation": 90 * crowded,
+                "ha": "center",
+                "va": "bottom",
+            }
             axes.annotate(label, (x, top), (0, 2), textcoords="offset points", **style)  # type: ignore[arg-type]
     axes.set_xticks(range(len(marks)), [fill(mark, max(8, 90 // len(marks))) for mark in marks])
     axes.set_xlim(-0.6, len(marks) - 0.4)
@@ -108,15 +122,19 @@ def draw_times(figure: Figure, table: pd.DataFrame) -> None:
     """Measured and printed times come from different machines, so each has an axis of its own."""
     series = table["series"].unique()
     sources = list(table.groupby("source", sort=False))
-    for axes, (source, rows) in zip(figure.subplots(1, len(sources), sharey=True, squeeze=False)[0], sources, strict=True):
+    for axes, (source, rows) in zip(
+        figure.subplots(1, len(sources), sharey=True, squeeze=False)[0], sources, strict=True
+    ):
         total = pd.Series(0.0, index=series)
         for stage, of_stage in rows.groupby("x", sort=False):
             minutes = of_stage.set_index("series")["value"].reindex(series, fill_value=0)
             colour = OWN_COLOURS[PRINTED] if source == PRINTED else None
-            bars = axes.barh([fill(name, 22) for name in series], minutes, left=total, label=stage, color=colour)
+            bars = axes.barh(
+                [fill(name, 22) for name in series], minutes, left=total, label=stage, color=colour
+            )
             total += minutes
         axes.bar_label(bars, [f"{value:.3g}" if value else "" for value in total], padding=3)
-        title = "Printed" if source == PRINTED else "Measured by Snakemake, summed over jobs"
+        title = "Printed" if source == PRINTED else "Measured, summed over jobs"
         axes.set(title=title, xlabel="Minutes", xlim=(0, 1.15 * total.max()))
     figure.axes[0].invert_yaxis()
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)

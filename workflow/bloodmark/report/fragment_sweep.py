@@ -60,8 +60,10 @@ def describe_first_block(section: Section, predictions: pd.DataFrame, question: 
         section.text(
             f"With {model}, the first sub-dataset (DS1) {verdict} the others: {overall['difference']:+.3f} in "
             f"balanced accuracy over all sizes (95% interval {overall['ci_low']:+.3f} to "
-            f"{overall['ci_high']:+.3f}). File order follows position on the flow cell, not biology."
+            f"{overall['ci_high']:+.3f})."
         )
+        if overall["ci_low"] > 0 or overall["ci_high"] < 0:
+            section.text("File order follows position on the flow cell, so suspect a technical cause.")
         tables.append(table.assign(model=model)[["model", *table.columns]])
     if tables:
         caption = (
@@ -85,7 +87,7 @@ def describe_depth(section: Section, scores: pd.DataFrame, classes: int) -> None
 def depth_answer(curve: pd.DataFrame, classes: int) -> str:
     enough, whole = enough_depth(curve, classes), curve.iloc[-1]
     if enough is None:
-        return "even whole libraries do not clearly beat chance, so no depth can be called enough."
+        return "the balanced accuracy of whole libraries is not clearly above chance, so no depth can be called enough."
     if enough["size"] == 1:
         return (
             f"no fragment size stays within {TOLERANCE} of the balanced accuracy of whole libraries "
@@ -100,6 +102,8 @@ def depth_answer(curve: pd.DataFrame, classes: int) -> str:
 
 
 def draw_depth(figure: Figure, curves: pd.DataFrame, classes: int) -> None:
+    from matplotlib.ticker import EngFormatter, LogLocator
+
     panels = figure.subplots(1, len(CURVE_METRICS), sharey=True)
     for axes, (metric, title) in zip(panels, CURVE_METRICS.items(), strict=True):
         for model, curve in curves[curves["metric"] == metric].groupby("model", sort=False):
@@ -107,7 +111,8 @@ def draw_depth(figure: Figure, curves: pd.DataFrame, classes: int) -> None:
             axes.fill_between(curve["reads"], curve["ci_low"], curve["ci_high"], alpha=0.15)
         axes.axhline(1 / classes if metric == METRIC else 0.5, color="grey", linestyle=":")
         axes.set(title=title, xlabel="Reads", xscale="log", ylim=(0, 1.03))
-        axes.xaxis.set_major_formatter("{x:,.0f}")
+        within_two_decades = curves["reads"].max() < 100 * curves["reads"].min()
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if within_two_decades else (1,)))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.tick_params(axis="x", which="minor", labelbottom=False)
-        axes.set_xticks([curves["reads"].min(), curves["reads"].max()])
     panels[0].legend(loc="lower right")

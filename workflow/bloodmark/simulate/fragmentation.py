@@ -12,10 +12,10 @@ KIND = "reads"
 KITS = {"NEBNext": "nebnext", "NEXTflex": "nextflex_v3"}
 MIXES, DONORS = "ABCDE", 3
 TREATED, RUNS, CASES = 10, 4, 6
-MIRNAS, CHANGED, READS = 120, 8, 10_000
+MIRNAS, CHANGED, READS = 120, 8, 60_000
 # Natural logs: the spread of each source of variation, and the planted change of each class.
-SPREAD = {"batch": 0.3, "prep": 0.5, "subject": 0.35, "specimen": 0.2, "sample": 0.02}
-EFFECTS = {"RA": 0.9, "MS": 0.5, "after": 0.45}
+SPREAD = {"batch": 0.3, "prep": 0.3, "subject": 0.4, "specimen": 0.2, "sample": 0.02}
+EFFECTS = {"RA": 0.9, "MS": 0.6, "after": 0.6}
 
 
 def sheet(seed: int) -> list[dict[str, str]]:
