@@ -67,8 +67,10 @@ def write(folder: Path, rows: list[dict[str, str]], seed: int) -> None:
         return rng.normal(0, SPREAD[source], MIRNAS)
 
     planted = {label: np.zeros(MIRNAS) for label in EFFECTS}
-    for label, logs in planted.items():
-        logs[rng.choice(MIRNAS // 3, CHANGED, replace=False)] = EFFECTS[label] * rng.choice([-1, 1], CHANGED)
+    for label, change in planted.items():
+        change[rng.choice(MIRNAS // 3, CHANGED, replace=False)] = EFFECTS[label] * rng.choice(
+            [-1, 1], CHANGED
+        )
     planted |= {"before": planted["MS"], "after": planted["MS"] + planted["after"]}
     for row in rows:
         levels = row | {"specimen": row["sample"].rpartition("_")[0]}
