@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bloodmark.errors import InputError
@@ -27,6 +29,14 @@ def test_logistic_in_row_space_is_the_ordinary_one(classes):
     )
 
 
+def test_lda_in_row_space_is_the_ordinary_shrinkage_lda():
+    data = cohort(30, features=200, effect=1)
+    model = LdaForest(shrinkage=0.3, n_estimators=2).fit(data.values, data.column("label"))
+    plain = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.3)
+    plain.fit(model.scaling_.transform(data.values), data.column("label"))
+    assert normalize(model.coef_) == pytest.approx(normalize(plain.coef_), abs=1e-6)
+
+
 def test_kmerfidf_equals_smoothed_tf_idf():
     counts = np.random.default_rng(1).poisson(0.8, (12, 30))
     expected = TfidfTransformer().fit(counts[:8]).transform(counts[8:]).toarray()
@@ -48,7 +58,7 @@ def test_lda_rf_finds_planted_features_among_three_classes():
 
 
 def test_an_unknown_parameter_is_named():
-    with pytest.raises(InputError, match="no parameter 'shrinkge'. Did you mean 'shrinkage'"):
+    with pytest.raises(InputError, match=r"no parameter 'shrinkge'\. Did you mean 'shrinkage'"):
         recipe("lda_rf", params={"shrinkge": 0.1}).check()
 
 

@@ -4,7 +4,7 @@ import warnings
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
@@ -15,6 +15,21 @@ from bloodmark.models.gram import row_space
 from bloodmark.models.kmerfidf import KmerFIDF
 from bloodmark.models.registry import Context
 from bloodmark.models.splitting import grouped_folds
+from bloodmark.tables.normalisers import MILLION
+from bloodmark.tables.preprocessing import LEAST_COUNT_SPREAD
+
+
+class LogScaler(TransformerMixin, BaseEstimator):
+    """The scale that other models get counts on: log2 of parts per million, standardised."""
+
+    def fit(self, X: np.ndarray, y: object = None) -> Self:
+        self.unit_ = float(X.sum(axis=1).mean()) / MILLION or 1.0
+        logs = np.log2(1 + X / self.unit_)
+        self.mean_, self.scale_ = logs.mean(axis=0), np.maximum(logs.std(axis=0), LEAST_COUNT_SPREAD)
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return (np.log2(1 + X / self.unit_) - self.mean_) / self.scale_
 
 
 class LdaForest(MatrixClassifier, BaseEstimator):
@@ -38,7 +53,7 @@ class LdaForest(MatrixClassifier, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         X, y = self._training_data(X, y, dtype=[np.float64, np.float32])
-        self.scaling_ = make_pipeline(*[KmerFIDF()] * self.counts, StandardScaler())
+        self.scaling_ = make_pipeline(KmerFIDF(), LogScaler()) if self.counts else StandardScaler()
         X = self.scaling_.fit_transform(X)
         space = row_space(X)
         whole = self._discriminants(space.coordinates, y)
@@ -47,8 +62,14 @@ class LdaForest(MatrixClassifier, BaseEstimator):
             scores[test] = space.coordinates[test] @ self._discriminants(space.coordinates[train], y[train]).T
         # On one or two noisy scores, small leaves would only trace the noise.
         leaf = max(1, np.unique(y, return_counts=True)[1].min() // 3)
+        # Of two classes, a higher score never speaks for the first, whatever a few held-out rows suggest.
+        rising = [1] if len(self.classes_) == 2 else None
         self.forest_ = RandomForestClassifier(
-            self.n_estimators, min_samples_leaf=leaf, class_weight="balanced", random_state=self.random_state
+            self.n_estimators,
+            min_samples_leaf=leaf,
+            class_weight="balanced",
+            monotonic_cst=rising,
+            random_state=self.random_state,
         ).fit(scores, y)
         return self
 
@@ -62,11 +83,14 @@ class LdaForest(MatrixClassifier, BaseEstimator):
             weights = X[np.argsort(y)] if len(y) > 2 else np.diff(X[np.argsort(y)], axis=0)
         else:
             priors = np.full(len(self.classes_), 1 / len(self.classes_))
+            # The target is the mean variance of all the features, and X has that variance in fewer columns.
+            pull = self.shrinkage * X.shape[1] / self.n_features_in_
+            lda = LinearDiscriminantAnalysis(
+                solver="lsqr", shrinkage=pull / (1 - self.shrinkage + pull), priors=priors
+            )
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Only one sample available")
-                lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=self.shrinkage, priors=priors).fit(
-                    X, y
-                )
+                lda.fit(X, y)
             weights = lda.coef_ * np.diag(lda.covariance_).mean()
         return weights - weights.mean(axis=0) if len(weights) > 1 else weights
 
