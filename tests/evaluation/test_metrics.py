@@ -69,3 +69,10 @@ def test_paired_difference():
     difference, low, high = paired_difference(strong, weak, ["a", "b"], "a", 1)
     assert 0 < low < difference < high
     assert paired_difference(weak, weak, ["a", "b"], "a", 1) == (0, 0, 0)
+
+
+def test_one_class_alone_gets_no_score_that_needs_both():
+    table = predictions(["a", "b"], 20, 1).query("label == 'a'")
+    values = score_with_intervals(table, ["a", "b"], "a", 1).set_index("metric")["value"]
+    assert values[["auroc", "auprc", "precision", "f1", "specificity"]].isna().all()
+    assert values["sensitivity"] == (table["predicted"] == "a").mean()

@@ -100,11 +100,6 @@ def test_a_class_of_one_subject_takes_the_first_values():
     assert recipe("logistic", grid={"C": [0.5, 2]}).fit(data).estimator.C == 0.5
 
 
-def test_a_threshold_needs_two_classes():
-    with pytest.raises(InputError, match="needs two classes"):
-        recipe("logistic", tune_threshold=True).fit(cohort(classes=("a", "b", "c")))
-
-
 @pytest.mark.parametrize(
     ("model", "name", "value"),
     [

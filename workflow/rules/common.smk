@@ -55,7 +55,7 @@ def files(wildcards, input, output, threads):
     return json.dumps({**{key: real_name(name) for key, name in input.items()}, **output, "threads": threads})
 
 
-def settings(*code, **values):
+def settings(**values):
     """A job's other arguments: values, or functions of the wildcards. The job reruns when one changes."""
 
     def encode(wildcards):

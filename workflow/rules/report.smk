@@ -16,7 +16,6 @@ if study.unanswerable:
 
     # Reached only if hooks are off: lifecycle.before_jobs stops the run first, unless it ends at `features`.
     rule all:
-        default_target: True
         input:
             rules.features.input,
         params:
@@ -60,7 +59,6 @@ else:
             job("report:write_report")
 
     rule all:
-        default_target: True
         input:
             rules.features.input,
             rules.report.output,

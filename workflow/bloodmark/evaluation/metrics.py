@@ -107,7 +107,10 @@ def score_with_intervals(
         size = subjects_behind(name, predictions, positive if len(classes) == 2 else None)
         floor, ceiling = wilson_interval(values[0], size)
         rows.append((name, values[0], min(low, floor, values[0]), max(high, ceiling, values[0])))
-    return pd.DataFrame(rows, columns=["metric", "value", "ci_low", "ci_high"])
+    table = pd.DataFrame(rows, columns=["metric", "value", "ci_low", "ci_high"])
+    if predictions["label"].nunique() == 1:  # these would be perfect, or zero, whatever the model
+        table.loc[table["metric"].str.match("auprc|precision|f1"), "value":] = np.nan
+    return table
 
 
 def paired_difference(

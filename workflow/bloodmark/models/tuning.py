@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bloodmark.dataset import Dataset
-from bloodmark.errors import InputError
 from bloodmark.models.base import require_range
 from bloodmark.models.scoring import metric
 from bloodmark.models.splitting import Split, grouped_folds
@@ -37,11 +36,6 @@ def tune(recipe: Recipe, data: Dataset) -> Tuned:
     """
     model, labels = recipe.model, data.column("label")
     classes = np.unique(labels)
-    if model.tune_threshold and len(classes) != 2:
-        raise InputError(
-            f"Model {model.name!r}: tune_threshold needs two classes, not {len(classes)}. "
-            "Remove it, or merge classes in the analysis."
-        )
     candidates = [dict(zip(model.grid, values, strict=True)) for values in product(*model.grid.values())]
     strata = data.column("stratum")
     folds = grouped_folds(

@@ -139,7 +139,7 @@ def draw_curves(
         return
     points = curve_points(predictions, labels)
     caption = f"{lead}ROC and precision-recall curves of all held-out predictions. Dashed lines are chance."
-    with part.figure(name, points, caption, (7.5, 0.4 + 3.1 * len(labels))) as figure:
+    with part.figure(name, points, caption, (7.5, 0.7 + 3.1 * len(labels))) as figure:
         for label, (roc, recall) in zip(labels, figure.subplots(len(labels), 2, squeeze=False), strict=True):
             for (curve, model), line in points[points["label"] == label].groupby(
                 ["curve", "model"], sort=False
@@ -154,7 +154,8 @@ def draw_curves(
             recall.set(
                 xlabel="Sensitivity", ylabel="Precision", title=f"Precision-recall: {label}", ylim=(0, 1.05)
             )
-            roc.legend(loc="lower right")
+        lines, models = figure.axes[0].get_legend_handles_labels()
+        figure.legend(lines, models, loc="outside upper center", ncols=min(4, len(models)))
 
 
 def draw_confusion(

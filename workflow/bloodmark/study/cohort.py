@@ -168,6 +168,11 @@ def check_cohort(rows: Rows, analysis: Analysis) -> None:
             f"{where} needs 2 to {MOST_CLASSES} classes to train on, but has {len(classes)}: {listed(sorted(classes))}. "
             "Check the labels and any subset. A numeric outcome needs a `threshold`."
         )
+    if len(classes) > 2 and (tuned := [model.name for model in analysis.models if model.tune_threshold]):
+        raise InputError(
+            f"{where}, model {tuned[0]!r}: tune_threshold needs two classes, not {len(classes)}. "
+            "Remove it, or merge classes."
+        )
     too_small({(row["label"], row["subject"]) for row in training}, analysis)
     positive_class(rows, analysis)
     tested = [row for row in rows if row["split"] == "test"]

@@ -26,7 +26,7 @@ class ModelSettings(Settings):
     """How many features to select. Without it, `linear_svm` keeps those above the mean weight."""
     oversample: Literal["random", "smote"] | None = None
     """Balance the classes of each training fold."""
-    grid: dict[str, Annotated[list[Any], OneOrMore]] = {}
+    grid: dict[str, Annotated[list[Any], Field(min_length=1), OneOrMore]] = {}
     """Values of the estimator's parameters to choose among, by inner cross-validation."""
     objective: Literal["auroc", "auprc", "balanced_accuracy", "accuracy", "f1"] = "balanced_accuracy"
     """What tuning and the threshold maximise; `f1` is that of the positive class."""
