@@ -38,7 +38,16 @@ class Trial:
 
     def start(self, out: Path, **environment: str) -> subprocess.Popen[str]:
         command = [sys.executable, "-m", "bloodmark", "run", "--samples", str(self.folder / "samples.tsv")]
-        command += ["--out", str(out), "--cores", "2", "--set", "validation.repeats=1", "--set", "audit.permutations=19"]
+        command += [
+            "--out",
+            str(out),
+            "--cores",
+            "2",
+            "--set",
+            "validation.repeats=1",
+            "--set",
+            "audit.permutations=19",
+        ]
         return subprocess.Popen(
             [*command, "--", "--quiet", "rules"],
             stdout=subprocess.DEVNULL,
@@ -134,7 +143,9 @@ def upgrade(trial: Trial) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("faults", nargs="*", help="kills, two_runs, replaced_input, upgrade, full_disk (default: all)")
+    parser.add_argument(
+        "faults", nargs="*", help="kills, two_runs, replaced_input, upgrade, full_disk (default: all)"
+    )
     parser.add_argument("--kills", type=int, default=20)
     options = parser.parse_args()
     checks: dict[str, Callable[[Trial], str]] = {"kills": lambda trial: kills(trial, options.kills)}

@@ -22,7 +22,7 @@ SIZES = {
     "analytes": ((100, 50), (1500, 200)),
     "genotypes": ((200, 0), (2000, 0)),
 }
-COMMANDS = {
+COMMANDS: dict[str, list[object]] = {
     "bloodmark": ["-m", "bloodmark", "run", "--config"],
     "snakemake": ["-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--configfile"],
 }

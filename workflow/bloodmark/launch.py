@@ -42,7 +42,8 @@ def snakemake_arguments(
         *("--snakefile", str(ROOT / "Snakefile"), "--configfile", str(saved)),
         *("--workflow-profile", str(PROFILES / "default")),
         *(("--cores", str(cores or "all")) if cores or "--profile" not in extra else ()),
-        *extra,
+        # Progress, without each job's list of files.
+        *(extra or ("--quiet", "rules")),
     ]
 
 

@@ -34,17 +34,23 @@ def figure_table(figure: FigureSettings, results: list[Results | None]) -> pd.Da
     parts = []
     for series, known in zip(figure.series, results, strict=True):
         ours = [] if known is None else [own_values(figure, known)]
-        parts += [part.assign(series=series.label) for part in [*ours, printed_values(figure, series)] if len(part)]
+        parts += [
+            part.assign(series=series.label) for part in [*ours, printed_values(figure, series)] if len(part)
+        ]
     table = pd.concat(parts, ignore_index=True)
     return table.reindex(columns=[*COLUMNS, *(name for name in ("size", "rows") if name in table)])
 
 
 def own_values(figure: FigureSettings, results: Results) -> pd.DataFrame:
     if figure.show == "classes":
-        return pd.DataFrame({"x": list(results.classes), "source": COUNTED, "value": results.classes.values()})
+        return pd.DataFrame(
+            {"x": list(results.classes), "source": COUNTED, "value": results.classes.values()}
+        )
     if figure.show == "times":
         assert results.minutes is not None
-        return pd.DataFrame({"x": list(results.minutes), "source": COUNTED, "value": results.minutes.values()})
+        return pd.DataFrame(
+            {"x": list(results.minutes), "source": COUNTED, "value": results.minutes.values()}
+        )
     if figure.show == "scores":
         assert results.scores is not None
         scores = results.scores.assign(x=results.scores["metric"])

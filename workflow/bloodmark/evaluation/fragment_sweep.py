@@ -62,7 +62,7 @@ def first_block_advantage(predictions: pd.DataFrame, question: Question, seed: i
     The last row is the one test, so that trying several sizes does not multiply the chances of a false claim.
     """
     weights = resampled_groups(predictions, seed)
-    rows, differences = [], []
+    rows, differences = list[dict[str, object]](), []
     for size, of_size in predictions.groupby("size"):
         first, *others = (
             scores_by_weights(part, question.classes, question.positive, weights)[METRIC]

@@ -43,7 +43,7 @@ class GenotypeClassifier(ClassifierMixin, BaseEstimator):
         self.check_parameters()
         encoder = GenotypeEncoder(self.encodings(), X, feature_names)
         self.classes_, classes = np.unique(y, return_inverse=True)
-        return self._fit_encoded(encoder, encoder.transform(X), classes, X.any(axis=0))
+        return self._fit_encoded(encoder, encoder.transform(X), classes, np.asarray(X.any(axis=0)))
 
     def fit_folds(
         self, recipe: Recipe, data: Dataset, trains: Iterable[np.ndarray]

@@ -66,6 +66,7 @@ class LdaForest(MatrixClassifier, BaseEstimator):
         rising = [1] if len(self.classes_) == 2 else None
         self.forest_ = RandomForestClassifier(
             self.n_estimators,
+            max_features=None,  # each class has one score that tells it, which a tree must be able to choose
             min_samples_leaf=leaf,
             class_weight="balanced",
             monotonic_cst=rising,
@@ -91,7 +92,8 @@ class LdaForest(MatrixClassifier, BaseEstimator):
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Only one sample available")
                 lda.fit(X, y)
-            weights = lda.coef_ * np.diag(lda.covariance_).mean()
+            # Times the ridge that was added, which puts them on the scale of the class means.
+            weights = lda.coef_ * np.diag(lda.covariance_).mean() * (lda.shrinkage or 1)
         return weights - weights.mean(axis=0) if len(weights) > 1 else weights
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:

@@ -8,13 +8,9 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from bloodmark.evaluation.levels import COPIES
-from bloodmark.report.section import Section
+from bloodmark.report.section import Section, shortened
 
 ACROSS = 4
-
-
-def clipped(text: str, width: int = 30) -> str:
-    return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
 def draw_distributions(
@@ -40,10 +36,10 @@ def draw_distributions(
                         x + jitter.uniform(-0.25, 0.25, len(own)), own, ".", color=colours[x], alpha=0.6
                     )
                     axes.plot([x - 0.35, x + 0.35], [own.median()] * 2, color="black")
-            ticks = [clipped(label, 12) for label in classes]
+            ticks = [shortened(label, 12) for label in classes]
             axes.set_xticks(range(len(classes)), ticks, rotation=0 if len("".join(ticks)) < 20 else 45)
             axes.locator_params(axis="y", nbins=4)
-            axes.set_title(fill(clipped(title, 44), 24), fontsize=8.5)
+            axes.set_title(fill(shortened(title, 44), 24), fontsize=8.5)
             axes.set_ylabel("Share who carry it" if unit == COPIES else unit)
 
 
@@ -65,8 +61,8 @@ def draw_heat_map(
         bar.set_axis_off()
         body.set_facecolor("0.75")
         image = body.imshow(values.T.to_numpy(dtype=float), aspect="auto", interpolation="nearest", **colours)
-        body.set_yticks(range(len(titles)), map(clipped, titles), fontsize=8)
+        body.set_yticks(range(len(titles)), map(shortened, titles), fontsize=8)
         body.set(xticks=[], xlabel="Subjects")
         figure.colorbar(image, ax=body, label=scale, fraction=0.03, pad=0.02)
-        keys = [Patch(color=f"C{x}", label=clipped(label)) for x, label in enumerate(classes)]
+        keys = [Patch(color=f"C{x}", label=shortened(label)) for x, label in enumerate(classes)]
         figure.legend(handles=keys, loc="outside upper center", ncols=min(len(classes), 5))

@@ -89,9 +89,12 @@ def depth_answer(curve: pd.DataFrame, classes: int) -> str:
     if enough is None:
         return "the balanced accuracy of whole libraries is not clearly above chance, so no depth can be called enough."
     if enough["size"] == 1:
+        unclear = curve["value"].iloc[-2:].min() >= whole["ci_low"]
         return (
             f"no fragment size stays within {TOLERANCE} of the balanced accuracy of whole libraries "
             f"({whole['value']:.2f} at {whole['reads']:,.0f} reads), so keep the full depth."
+            + " The next size lies within that score's interval, so the loss may be chance."
+            * bool(unclear)
         )
     smallest = " That is the smallest size tried." if enough["size"] == curve["size"].min() else ""
     return (

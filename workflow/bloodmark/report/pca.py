@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from matplotlib.lines import Line2D
 from sklearn.utils.extmath import randomized_svd
 
 from bloodmark.report.cohort import characteristic
-from bloodmark.report.section import Section
+from bloodmark.report.section import Section, shortened
 
 COMPONENTS = ["PC1", "PC2", "PC3"]
 COLOURED = {"age": r"age(\b|_).*", "sex": r"sex|gender|(is_?)?(fe)?male"}
@@ -91,12 +92,7 @@ def palette(levels: list[str]) -> dict[str, object]:
     return dict(zip(levels, map(tuple, colormaps["turbo"](np.linspace(0, 1, len(levels)))), strict=True))
 
 
-def shortened(name: str, most: int) -> str:
-    """Cut in the middle, since names often differ only at their ends."""
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
-
-
-def add_key(axes: Axes, colours: dict[str, object]) -> None:
+def add_key(axes: Axes, colours: dict[str, Any]) -> None:
     if len(colours) <= MOST_IN_LEGEND:
         handles = [Line2D([], [], color=colour, marker="o", linestyle="") for colour in colours.values()]
         names = [shortened(name, LONGEST_LEGEND) for name in colours]
@@ -106,12 +102,13 @@ def add_key(axes: Axes, colours: dict[str, object]) -> None:
 def scatter(axes: Axes, projection: Projection, values: pd.Series, splits: pd.Series, keyed: bool) -> None:
     numeric, known = values.dtype.kind == "f", values.notna().to_numpy()
     colours = {} if numeric else palette(sorted(values.dropna().unique()))
+    x, y = projection.scores[:, :2].T
     size = float(np.clip(3000 / len(values), 4, 24))
-    style = {"linewidths": 0, "alpha": 0.8, "rasterized": len(values) > 1000}
+    style: dict[str, Any] = {"linewidths": 0, "alpha": 0.8, "rasterized": len(values) > 1000}
     for split, marker in MARKERS.items():
         style["s"] = size if split == "train" else 1.6 * size  # a triangle covers less than a circle
         rows = (splits == split).to_numpy()
-        axes.scatter(*projection.scores[rows & ~known, :2].T, color=UNKNOWN, marker=marker, **style)
+        axes.scatter(x[rows & ~known], y[rows & ~known], color=UNKNOWN, marker=marker, **style)
         # In the sheet's order, the last class would cover the others.
         mixed = np.random.default_rng(0).permutation(np.flatnonzero(rows & known))
         shown = values.iloc[mixed]
@@ -119,7 +116,7 @@ def scatter(axes: Axes, projection: Projection, values: pd.Series, splits: pd.Se
             colour = {"c": shown, "vmin": values.min(), "vmax": values.max()}
         else:
             colour = {"color": [colours[level] for level in shown]}
-        drawn = axes.scatter(*projection.scores[mixed, :2].T, marker=marker, **colour, **style)
+        drawn = axes.scatter(x[mixed], y[mixed], marker=marker, **colour, **style)
     axes.set(xlabel=projection.title(0), ylabel=projection.title(1))
     if keyed and numeric:
         axes.figure.colorbar(drawn, cax=axes.inset_axes((1.04, 0.1, 0.04, 0.8)))

@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from bloodmark.errors import listed
 from bloodmark.reads.kernels.codes import PROFILE_LENGTH
-from bloodmark.report.section import Section
+from bloodmark.report.section import Section, shortened
 
 FATES = {
     "reads_kept": "kept",
@@ -91,14 +91,12 @@ def draw_fates(page: Section, table: pd.DataFrame) -> None:
                 below = above
         if is_named:
             axes.vlines(edges, 0, below.max(), color="white", linewidth=1)
-            axes.set_xticks(edges[:-1] + 0.5, list(map(shortened, fates["sample"])), rotation=90, fontsize=7)
+            axes.set_xticks(
+                edges[:-1] + 0.5, [shortened(name, 20) for name in fates["sample"]], rotation=90, fontsize=7
+            )
         axes.set(xlabel="Library, deepest first", ylabel="Reads", xlim=edges[[0, -1]], ylim=(0, None))
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
         figure.legend(loc="outside upper center", ncols=len(FATES))
-
-
-def shortened(name: str) -> str:
-    return name if len(name) <= 20 else f"{name[:9]}…{name[-10:]}"
 
 
 def profile(table: pd.DataFrame, column: str, first: int) -> pd.DataFrame:

@@ -9,8 +9,8 @@ from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 
-from bloodmark.report.pca import shortened, space_out
-from bloodmark.report.section import Section
+from bloodmark.report.pca import space_out
+from bloodmark.report.section import Section, shortened
 
 MOST_LEAVES, LONGEST_NAME = 60, 14
 FEWEST_FEATURES = 3

@@ -70,3 +70,8 @@ class Section:
             figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
         write_tsv(data, Path(f"{stem}.tsv"))
         self.blocks.append({"type": "figure", "file": stem.name, "caption": caption})
+
+
+def shortened(name: str, most: int = 30) -> str:
+    """Cut in the middle, since names often differ only at their ends."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"

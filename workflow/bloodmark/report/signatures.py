@@ -7,8 +7,8 @@ from bloodmark.evaluation.enrichment import SIGNIFICANT, Background, enrichment
 from bloodmark.evaluation.question import Question
 from bloodmark.evaluation.signatures import membership, pairwise_overlap, regions
 from bloodmark.models.recipe import FittedModel
-from bloodmark.report.pca import project, shortened, show_pca
-from bloodmark.report.section import Section
+from bloodmark.report.pca import project, show_pca
+from bloodmark.report.section import Section, shortened
 from bloodmark.report.structure import joined_sheet
 
 SETS_SHOWN = 10

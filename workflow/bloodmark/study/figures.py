@@ -33,4 +33,6 @@ def check_series(figure: FigureSettings, series: SeriesSettings, config: StudyCo
         known = suggest(series.model, models)
         raise InputError(f"{where}: analysis {analysis.name!r} has no model {series.model!r}. {known}")
     if figure.show in ("sizes", "sub_datasets") and not analysis.fragments.sweep:
-        raise InputError(f"{where} shows a sweep, but analysis {analysis.name!r} has none. Set its `fragments.sweep`.")
+        raise InputError(
+            f"{where} shows a sweep, but analysis {analysis.name!r} has none. Set its `fragments.sweep`."
+        )

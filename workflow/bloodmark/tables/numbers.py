@@ -42,7 +42,7 @@ class NumberReader:
     spelling once."""
 
     def __init__(self, settings: TableSettings, whole_numbers: bool) -> None:
-        self.mark = settings.decimal
+        self.mark: str | None = settings.decimal
         self.whole_numbers = whole_numbers
         self.missing = MISSING | NOT_MEASURED | {text.casefold() for text in settings.missing}
         codes = (text.replace(",", ".") for text in settings.missing)

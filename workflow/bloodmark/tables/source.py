@@ -33,7 +33,7 @@ def open_source(path: Path, matcher: Matcher, worksheet: str | None) -> Source:
     if (parquet := open_parquet(path)) is not None:
         return Source(path, parquet.header, iter([parquet]))
     records = read_records(path, worksheet)
-    head, titles = take_head(records), {}
+    head, titles = take_head(records), dict[str, str]()
     if any(COLDATA.match(text) for _, text in head):
         records = gff_records(chain(head, records), path)
         head = take_head(records)
