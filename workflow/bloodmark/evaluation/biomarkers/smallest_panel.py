@@ -117,7 +117,7 @@ def smallest_panel(question: Question, recipe: Recipe) -> SmallestPanel:
     for fold in folds:
         model, panel = fit_panel(recipe, data.take(fold.train))
         panels.append(panel)
-        predictions.append(predict_samples(model, data.take(fold.test), repeat=fold.repeat))
+        predictions.append(predict_samples(model, data.take(fold.test), repeat=fold.repeat, fold=fold.fold))
     final, members = fit_panel(recipe, data)
     shares = [np.mean([member in panel for panel in panels]) for member in members]
     return SmallestPanel(
