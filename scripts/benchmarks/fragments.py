@@ -49,6 +49,6 @@ def run(scratch: Path, large: bool) -> Iterator[Result]:
         f"{sweep / reading:.2f} times as long; no models fitted",
     )
     if large:
-        model_0, model_ii = (workflow(sheet, f"models: {model}") for model in ("lda_rf", "lstm"))
+        model_0, model_ii = (workflow(sheet, f"models: {model}", "all") for model in ("lda_rf", "lstm"))
         note = f"{model_ii / model_0:.2f} times as long (the paper: 6.2); default validation and audit"
         yield Result(f"FASTQ to report with lstm, {cohort}", model_ii, "with lda_rf", model_0, note)
