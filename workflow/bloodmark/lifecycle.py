@@ -27,6 +27,7 @@ UNTOLD_CAUSES: list[str] = []
 OWN_NAMES = {
     *("figures", "tables", "features", "folds", "models", "sequences", "simulated", "tool_reports", "work"),
     *("report.html", "qc.tsv", "metrics.tsv", "predictions.tsv", "biomarkers.tsv", "audit.tsv"),
+    *("leaky_metrics.tsv", "protocol_metrics.tsv", "test_metrics.tsv", "test_predictions.tsv"),
 }
 
 
