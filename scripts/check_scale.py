@@ -73,7 +73,7 @@ class Trial:
 def watch(workflow: subprocess.Popen[bytes]) -> dict[str, dict[int, tuple[float, float]]]:
     """By step and process: the seconds that it was seen for, and the most memory that it ever held."""
     steps: dict[str, dict[int, tuple[float, float]]] = defaultdict(dict)
-    parent = psutil.Process(workflow.pid)
+    parent, first_seen = psutil.Process(workflow.pid), dict[int, float]()
     while workflow.poll() is None:
         for process in (parent, *parent.children(recursive=True)):
             with suppress(psutil.Error, OSError, IndexError):  # it ended meanwhile
@@ -82,7 +82,11 @@ def watch(workflow: subprocess.Popen[bytes]) -> dict[str, dict[int, tuple[float,
                     status = Path(f"/proc/{process.pid}/status").read_text()
                     peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
                     name = "Snakemake" if process is parent else words[2]
-                    steps[name][process.pid] = (time.time() - process.create_time(), peak)
+                    now = time.perf_counter()
+                    steps[name][process.pid] = (
+                        now - first_seen.setdefault(process.pid, now) + POLL_SECONDS,
+                        peak,
+                    )
         time.sleep(POLL_SECONDS)
     return steps
 

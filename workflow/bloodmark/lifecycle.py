@@ -75,6 +75,20 @@ def claim_folder(workflow: Any, study: Study) -> None:
         shutil.rmtree(".snakemake/locks", ignore_errors=True)
 
 
+def lighten_scheduler(workflow: Any, study: Study) -> None:
+    """Left alone, Snakemake's own time in a local run grows with the square of the samples."""
+    if not workflow.local_exec:
+        return
+    scheduler = workflow.scheduler
+    # No job starts as fast as the default limit, but its timers pile up, each waking the scheduler, and delay the exit.
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and limit.max_jobs / limit.timespan >= 100:
+        scheduler.job_rate_limiter = None
+    # It weighs every waiting job whenever one ends. Only downloads that are to be deleted need their order kept.
+    if study.config.archive.keep_downloads:
+        scheduler.subsample = scheduler.subsample or 32 + 2 * workflow.cores
+
+
 def will_report(workflow: Any) -> bool:
     return any(job.rule.name == "all" for job in workflow.dag.jobs)
 
@@ -82,6 +96,7 @@ def will_report(workflow: Any) -> bool:
 @plain_errors()
 def before_jobs(workflow: Any, study: Study) -> None:
     shutil.rmtree(ERRORS, ignore_errors=True)
+    lighten_scheduler(workflow, study)
     if not will_report(workflow):
         return
     if study.unanswerable:
