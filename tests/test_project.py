@@ -56,7 +56,7 @@ def test_planning_imports_nothing_heavy(tmp_path):
             r"\| +(\w+)$", subprocess.run(command, capture_output=True, text=True, check=True).stderr, re.M
         )
     )
-    assert "snakemake" in imported
+    assert "pydantic" in imported
     # Snakemake's SLURM plugin imports pandas whatever the workflow does.
     assert not imported & {"sklearn", "scipy", "numba", "matplotlib", "tensorflow"}
 

@@ -56,6 +56,11 @@ def missing_share(data: Dataset, features: np.ndarray) -> np.ndarray:
     return 1 - observed.sum(axis=1) / len(features)
 
 
+def outer_fence(distances: np.ndarray) -> float:
+    lower, upper, most = np.quantile(distances, [0.25, 0.75, 0.95])
+    return float(max(upper + 3 * (upper - lower), most, 1e-6))
+
+
 def describe_training(model: FittedModel, data: Dataset) -> TrainingProfile:
     recipe = model.recipe
 
@@ -66,14 +71,12 @@ def describe_training(model: FittedModel, data: Dataset) -> TrainingProfile:
         return fitted, fitted.fit_transform(training).mean(axis=0)
 
     whole, centre = standardise(data)
-    # Training samples lie closer to their own mean than new ones will, so the yardstick comes from held-out ones.
-    held_out = [spread(whole.transform(data), centre)]
+    # New samples usually lie further out than training ones. But they lack the stray k-mers of those, and lie nearer.
+    trained, held_out = spread(whole.transform(data), centre), []
     for train, test in grouped_folds(data.column("label"), data.column("group"), 3, recipe.seed):
         fitted, middle = standardise(data.take(train))
-        held_out.append(spread(fitted.transform(data.take(test)), middle))
-    seen = np.concatenate(held_out[1:] or held_out)
-    lower, upper = np.quantile(seen, [0.25, 0.75])
-    usual = max(float(upper + 3 * (upper - lower)), float(np.quantile(seen, 0.95)), 1e-6)
+        held_out += spread(fitted.transform(data.take(test)), middle).tolist()
+    usual = max(outer_fence(trained), outer_fence(np.array(held_out or trained)))
     if data.kind == "reads":
         return TrainingProfile(whole, centre, usual, np.array([], dtype=str), 0.0)
     used = np.isin(data.features, whole.get_feature_names_out())
