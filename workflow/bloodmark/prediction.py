@@ -88,7 +88,8 @@ def classify(saved: SavedModel, data: Dataset, sheet: Sheet) -> Prediction:
     fields = {sample.id: sample.fields for sample in sheet.samples}
     rows = pd.DataFrame([fields[sample] for sample in data.samples.tolist()], dtype=str)
     subjects = rows.get("subject", rows["sample"]).replace("", None).fillna(rows["sample"])
-    labels = rows["sample"].map(external_labels(saved, sheet)).fillna("")
+    given = external_labels(saved, sheet)
+    labels = [given.get(sample, "") for sample in rows["sample"]]
     data = replace(
         data, sheet=rows.rename(columns=covariate_name).assign(subject=subjects, group=subjects, label=labels)
     )
