@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 import benchmarks
+from bloodmark.reads.native import load
 
 
 def main() -> None:
@@ -16,6 +17,7 @@ def main() -> None:
     parser.add_argument("--scratch", help="where to write the inputs (default: the temporary folder)")
     options = parser.parse_args()
     names = options.names or [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]
+    load()  # an install compiles the reads engine once, which no row should be charged for
     print("| Task | bloodmark (s) | Baseline | Baseline (s) | Speed-up | Note |\n" + "| --- " * 6 + "|")
     for name in names:
         module = import_module(f"benchmarks.{name}")

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from benchmarks.libraries import join_files, write_reads, write_sheet
 from benchmarks.timing import Result, run_command, timed
-from bloodmark.reads.native import load
 from bloodmark.reads.tools.programs import call
 from bloodmark.study.kits import Layout, kits
 from bloodmark.study.read_options import Counting, Trimming
@@ -94,7 +93,6 @@ def run(scratch: Path, large: bool) -> Iterator[Result]:
     if missing := [program for program in ("fastp", "kmc") if not shutil.which(program)]:
         raise SystemExit(f"The reads benchmark needs: apt install {' '.join(missing)}")
     scratch, part_reads = scratch.resolve(), 500_000 if large else 25_000
-    load()  # an install compiles the kernels once
     usual, deep = (f"{parts * part_reads / 1e6:g} million reads" for parts in (PARTS, DEEP_PARTS))
 
     files = libraries(scratch, "truseq", 8, PARTS, part_reads)
