@@ -40,6 +40,8 @@ def snakemake_arguments(
     return [
         target,
         *("--snakefile", str(ROOT / "Snakefile"), "--configfile", str(saved)),
+        # Else Snakemake would keep its log in the current folder, which may be read-only.
+        *("--directory", str(study.config.out)),
         *("--workflow-profile", str(PROFILES / "default")),
         *(("--cores", str(cores or "all")) if cores or "--profile" not in extra else ()),
         # Progress, without each job's list of files.
