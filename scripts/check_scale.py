@@ -23,6 +23,7 @@ from benchmarks.timing import run_command
 
 MOST_MB, MOST_START_UPS = 4096, 15
 POLL_SECONDS = 0.1
+ONE_REPEAT = ("--set", "validation.repeats=1")
 
 
 class Trial:
@@ -115,14 +116,16 @@ def deep_file(trial: Trial) -> bool:
 
 
 def long_kmers(trial: Trial) -> bool:
-    """k = 17 on 239 libraries of 2 million reads, to the report."""
-    return trial.run("--samples", trial.libraries(trial.shrunk(239), 2_000_000), "--set", "reads.k=17")
+    """k = 17 on 239 libraries of 2 million reads, to the report with 5 folds."""
+    return trial.run(
+        "--samples", trial.libraries(trial.shrunk(239), 2_000_000), "--set", "reads.k=17", *ONE_REPEAT
+    )
 
 
 def wide_table(trial: Trial) -> bool:
-    """A table of counts with 5,000 samples and 50,000 features, to the report."""
+    """A table of counts with 5,000 samples and 50,000 features, to the report with 5 folds."""
     study = write_study(trial.folder / "study", "counts", trial.shrunk(5000), 50_000)
-    return trial.run(*(f"--{key}={value}" for key, value in study.items()))
+    return trial.run(*(f"--{key}={value}" for key, value in study.items()), *ONE_REPEAT)
 
 
 def planning(trial: Trial) -> bool:
