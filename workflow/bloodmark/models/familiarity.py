@@ -9,6 +9,7 @@ from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed
 from bloodmark.models.recipe import FittedModel
 from bloodmark.models.splitting import grouped_folds
+from bloodmark.tables.columns import chunks
 from bloodmark.tables.preprocessing import preparation
 
 MOST_MISSING = 0.2
@@ -46,8 +47,11 @@ class TrainingProfile:
 
 
 def spread(matrix: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    deviations = np.clip(matrix - centre, -LARGEST_DEVIATION, LARGEST_DEVIATION)
-    return np.sqrt(np.mean(np.square(deviations), axis=1, dtype=np.float64))
+    parts = (
+        np.clip(matrix[rows] - centre, -LARGEST_DEVIATION, LARGEST_DEVIATION)
+        for rows in chunks(*matrix.shape)
+    )
+    return np.sqrt(np.concatenate([np.mean(np.square(part), axis=1, dtype=np.float64) for part in parts]))
 
 
 def missing_share(data: Dataset, features: np.ndarray) -> np.ndarray:
