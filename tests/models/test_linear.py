@@ -69,3 +69,11 @@ def test_lda_rf_calls_small_and_unequal_classes_amid_noise(sizes):
     labels, new = np.repeat(range(len(sizes)), sizes), np.repeat(range(len(sizes)), 10)
     model = LdaForest(n_estimators=20).fit(rng.normal(centres[labels]), labels)
     assert np.mean(model.predict(rng.normal(centres[new])) == new) >= 0.9
+
+
+def test_auto_does_not_scale_up_counts_that_preprocessing_kept_small():
+    data = cohort(30, kind="counts")
+    data.values[:, 0] = 5000
+    model = recipe("auto", kind="counts").fit(data)
+    assert model.preparation.transform(data)[:, 0].std() < 0.5
+    assert model.estimator.scale_[0] == 1

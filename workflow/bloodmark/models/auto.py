@@ -1,7 +1,7 @@
 """The default model: ridge discriminants on all and on few features, and a forest, blended on inner folds."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
-from bloodmark.models.base import MatrixClassifier, require_choice, shares
+from bloodmark.models.base import MatrixClassifier, require_choice, require_range, shares
 from bloodmark.models.forest import Forest
 from bloodmark.models.gram import per_array
 from bloodmark.models.registry import Context
@@ -41,20 +41,25 @@ class AutoClassifier(MatrixClassifier, BaseEstimator):
 
     A member that picks features is the mean of its inner folds' models, which steadies the pick.
     Probabilities are for the class shares of the training rows, or for equal shares with `priors="equal"`.
+    A feature is divided by its standard deviation, or by `least_spread` if that is more.
     """
 
-    def __init__(self, priors: str = "cohort", random_state: int | None = None) -> None:
+    def __init__(
+        self, priors: str = "cohort", least_spread: float = 0.0, random_state: int | None = None
+    ) -> None:
         self.priors = priors
+        self.least_spread = least_spread
         self.random_state = random_state
 
     def check_parameters(self) -> None:
         require_choice("priors", self.priors, ("cohort", "equal"))
+        require_range("least_spread", self.least_spread, 0)
 
     def fit(self, X: Any, y: Any, groups: np.ndarray | None = None) -> Self:
         X, codes = self._training_data(X, y, dtype=FLOATS)
         groups = np.arange(len(X)) if groups is None else np.asarray(groups)
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=FOLDS + 1).tolist()
-        table = clipped(X)
+        table = clipper(self.least_spread)(X)
         self.mean_, self.scale_ = table.mean, table.scale
         held_out = grouped_folds(codes, groups, FOLDS, seeds.pop())
         folds = held_out or [(np.arange(len(X)), np.arange(len(X)))]
@@ -106,12 +111,12 @@ class AutoClassifier(MatrixClassifier, BaseEstimator):
 class Clipped:
     """The features in standard deviations, within LIMIT. No label enters, so permutations share it."""
 
-    def __init__(self, X: np.ndarray) -> None:
+    def __init__(self, X: np.ndarray, least_spread: float) -> None:
         self.mean = X.mean(axis=0)
         centred = X - self.mean
         spread = np.sqrt(mean_squares(centred))
         varies = (np.ptp(X, axis=0) > 0) & (spread > 1e-15)
-        self.scale = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+        self.scale = np.divide(1, spread.clip(least_spread), out=np.zeros_like(spread), where=varies)
         self.values = clip(centred, self.scale)
         squares = mean_squares(self.values)
         self.variance = (squares - self.values.mean(axis=0) ** 2).clip(0)
@@ -124,9 +129,9 @@ class Clipped:
         return self.values @ self.values.T
 
 
-@per_array
-def clipped(X: np.ndarray) -> Clipped:
-    return Clipped(X)
+@cache
+def clipper(least_spread: float) -> Callable[[np.ndarray], Clipped]:
+    return per_array(partial(Clipped, least_spread=least_spread))
 
 
 def mean_squares(X: np.ndarray) -> np.ndarray:
@@ -202,4 +207,5 @@ def panel_members(
 
 
 def build(context: Context) -> AutoClassifier:
-    return AutoClassifier(random_state=context.seed)
+    # Counts arrive standardised, but for the barely detected ones, which must stay small.
+    return AutoClassifier(least_spread=float(context.kind in ("reads", "counts")), random_state=context.seed)
