@@ -45,7 +45,7 @@ class AutoClassifier(MatrixClassifier, BaseEstimator):
     """
 
     def __init__(
-        self, priors: str = "cohort", least_spread: float = 0.0, random_state: int | None = None
+        self, priors: str = "cohort", random_state: int | None = None, least_spread: float = 0.0
     ) -> None:
         self.priors = priors
         self.least_spread = least_spread
