@@ -1,44 +1,55 @@
 # bloodmark: from a biomarker study to a validated classifier, named biomarkers and a report.
+# config/README.md explains the config, and docs/workflow.md the rules.
 
-from bloodmark import lifecycle
+from snakemake.utils import min_version
 
-study = lifecycle.open_study(workflow)
+from bloodmark.runtime import lifecycle
+from bloodmark.runtime.adapter import SnakemakeRun
+
+min_version("9.27")
+
+this_run = SnakemakeRun(workflow)
+
+if not lifecycle.names_a_study(this_run, config):
+
+    configfile: lifecycle.DEFAULT_CONFIG
+
+
+study = lifecycle.open_study(this_run, config)
 
 
 workdir: study.config.out
 
 
-lifecycle.claim_folder(workflow, study)
+lifecycle.claim_folder(this_run, study)
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/simulate.smk"
+include: "workflow/rules/inputs.smk"
 include: "workflow/rules/fetch.smk"
-include: "workflow/rules/reads.smk"
-include: "workflow/rules/tools.smk"
-include: "workflow/rules/tables.smk"
-include: "workflow/rules/fragments.smk"
-include: "workflow/rules/evaluate.smk"
-include: "workflow/rules/panels.smk"
-include: "workflow/rules/signatures.smk"
-include: "workflow/rules/genotypes.smk"
+include: "workflow/rules/trim.smk"
+include: "workflow/rules/features.smk"
+include: "workflow/rules/classify.smk"
 include: "workflow/rules/audit.smk"
 include: "workflow/rules/biomarkers.smk"
-include: "workflow/rules/sweep.smk"
-include: "workflow/rules/papers.smk"
 include: "workflow/rules/report.smk"
 
 
-# Snakemake forgets a `default_target` that an included file declares.
-workflow.default_target = "all"
+rule all:
+    default_target: True
+    input:
+        rules.features.input,
+        rules.design_audit.output,
+        RESULTS,
+    localrule: True
 
 
 onstart:
-    lifecycle.before_jobs(workflow, study)
+    lifecycle.before_jobs(this_run, study)
 
 
 onsuccess:
-    lifecycle.after_success(workflow)
+    lifecycle.after_success(this_run)
 
 
 onerror:

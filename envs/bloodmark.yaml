@@ -35,7 +35,6 @@ dependencies:
   - packaging==25.0
   - pandas==3.1.2
   - pillow==13.0.0
-  - prettytable==3.19.0
   - pyarrow==27.0.0
   - pydantic==2.14.4
   - pydantic-core==2.50.5
@@ -49,13 +48,11 @@ dependencies:
   - scipy==1.17.1 ; python_full_version < '3.12'
   - scipy==1.18.1 ; python_full_version >= '3.12'
   - sklearn-compat==0.1.6
-  - skops==0.16.0
   - threadpoolctl==3.8.0
   - typing-extensions==4.16.0
   - typing-inspection==0.4.5
   - tzdata==2026.6
   - urllib3==2.8.1
-  - wcwidth==0.9.7
   - xopen==2.1.0
   - zlib-ng==1.1.0 ; platform_machine == 'AMD64' or platform_machine == 'aarch64' or platform_machine == 'x86_64'
 variables:

@@ -48,7 +48,6 @@ dependencies:
   - packaging==25.0
   - pandas==3.1.2
   - pillow==13.0.0
-  - prettytable==3.19.0
   - protobuf==7.37.1
   - pyarrow==27.0.0
   - pydantic==2.14.4
@@ -64,7 +63,6 @@ dependencies:
   - scipy==1.18.1 ; python_full_version >= '3.12'
   - six==1.17.0
   - sklearn-compat==0.1.6
-  - skops==0.16.0
   - tensorflow==2.22.1 ; platform_machine != 'x86_64' or sys_platform != 'linux'
   - tensorflow-cpu==2.22.1 ; platform_machine == 'x86_64' and sys_platform == 'linux'
   - termcolor==3.4.0
@@ -73,7 +71,6 @@ dependencies:
   - typing-inspection==0.4.5
   - tzdata==2026.6
   - urllib3==2.8.1
-  - wcwidth==0.9.7
   - wheel==0.48.0
   - wrapt==2.5.2
   - xopen==2.1.0

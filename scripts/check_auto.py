@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from bloodmark.dataset import Dataset
-from bloodmark.evaluation.fold_loop import cross_validate
-from bloodmark.evaluation.metrics import paired_difference, score
-from bloodmark.evaluation.question import pose
-from bloodmark.models.recipe import Recipe
-from bloodmark.study.config import validated
-from bloodmark.study.settings.study import StudyConfig
+from bloodmark.validation.fold_loop import cross_validate
+from bloodmark.validation.metrics import paired_difference, score
+from bloodmark.validation.cohort import pose
+from bloodmark.validation.learner import ModelSpec
+from bloodmark.settings.loading import validated
+from bloodmark.settings.study import StudyConfig
 from bloodmark.study.study import Study, load_study
 
 BASELINES = ("logistic", "rf")
@@ -48,17 +48,17 @@ def load(folder: Path, kind: str | None, repeats: int, out: Path) -> tuple[Study
 def compare(study: Study, matrix: Dataset) -> tuple[dict[str, float], tuple[float, float, float]]:
     """Each model's AUROC, and the difference of `auto` from the better baseline with its interval."""
     analysis, seed = study.analyses["main"], study.config.seed
-    question = pose(matrix, study.cohorts["main"], analysis, seed)
+    cohort = pose(matrix, study.cohorts["main"], analysis, seed)
     predictions = {
-        model.name: cross_validate(Recipe(**study.recipe(analysis, model)), question.data, question.folds)
+        model.name: cross_validate(ModelSpec(**study.recipe(analysis, model)), cohort.data, cohort.folds)
         for model in analysis.models
     }
     aurocs = {
-        name: score(table, question.classes, question.positive)["auroc"]
+        name: score(table, cohort.outcome.classes, cohort.outcome.positive)["auroc"]
         for name, table in predictions.items()
     }
     better = predictions[max(BASELINES, key=aurocs.__getitem__)]
-    return aurocs, paired_difference(predictions["auto"], better, question.classes, question.positive, seed)
+    return aurocs, paired_difference(predictions["auto"], better, cohort.outcome.classes, cohort.outcome.positive, seed)
 
 
 def main() -> None:

@@ -11,22 +11,22 @@ import pandas as pd
 from scipy.stats import binom
 
 from bloodmark.dataset import Dataset
-from bloodmark.evaluation.audit.budget import audit_folds, budget_for
-from bloodmark.evaluation.audit.permutation import ALPHA, permutation_test
-from bloodmark.evaluation.fold_loop import cross_validate
-from bloodmark.evaluation.metrics import score_with_intervals
-from bloodmark.evaluation.question import divide
-from bloodmark.evaluation.splits import make_folds
-from bloodmark.models.recipe import Recipe
-from bloodmark.models.scoring import metric
-from bloodmark.study.settings.analysis import ValidationSettings
+from bloodmark.audit.budget import audit_folds, budget_for
+from bloodmark.audit.permutations import ALPHA, permutation_test
+from bloodmark.validation.fold_loop import cross_validate
+from bloodmark.validation.metrics import score_with_intervals
+from bloodmark.validation.cohort import divide
+from bloodmark.validation.splits import make_folds
+from bloodmark.validation.learner import ModelSpec
+from bloodmark.validation.scoring import metric
+from bloodmark.settings.analysis import ValidationSettings
 
 CLASSES = ["case", "control"]
 FEATURES, SIGNAL_FEATURES = 50, 5
 # From a true AUROC of about 0.55 to one of about 0.9.
 EFFECTS = (0.3, 1.3)
 FRESH_COHORTS = 60
-LEAST_COVERAGE = 0.9
+MIN_COVERAGE = 0.9
 VALIDATION = ValidationSettings.model_validate({})
 
 
@@ -59,32 +59,32 @@ def cohort(design: Design, effect: float, rng: np.random.Generator, times: int =
     )
 
 
-def recipe_for(model: str, seed: int) -> Recipe:
-    return Recipe.model_validate({"kind": "analytes", "model": model, "seed": seed, "positive": "case"})
+def recipe_for(model: str, seed: int) -> ModelSpec:
+    return ModelSpec.model_validate({"kind": "analytes", "model": model, "seed": seed, "positive": "case"})
 
 
 def null_p(model: str, seed: int) -> float:
-    recipe = recipe_for(model, seed)
+    spec = recipe_for(model, seed)
     data = cohort(DESIGNS[seed % len(DESIGNS)], 0, np.random.default_rng([0, seed]))
-    budget = budget_for(recipe, *data.values.shape)
+    budget = budget_for(spec, *data.values.shape)
     folds = audit_folds(divide(data, "case", []), VALIDATION, budget, seed)
-    return permutation_test(recipe, data, folds, budget.permutations).p
+    return permutation_test(spec, data, folds, budget.permutations).p
 
 
 def covered(
     model: str, seed: int, validation: ValidationSettings = VALIDATION, effects: tuple[float, float] = EFFECTS
 ) -> dict[str, bool]:
     """The true score is that of the final model on thousands of new subjects."""
-    rng, design, recipe = (
+    rng, design, spec = (
         np.random.default_rng([1, seed]),
         DESIGNS[seed % len(DESIGNS)],
         recipe_for(model, seed),
     )
     effect = rng.uniform(*effects)
     data, fresh = cohort(design, effect, rng), cohort(design, effect, rng, FRESH_COHORTS)
-    predictions = cross_validate(recipe, data, make_folds(data.sheet, validation, seed))
+    predictions = cross_validate(spec, data, make_folds(data.sheet, validation, seed))
     scores = score_with_intervals(predictions, CLASSES, "case", seed).set_index("metric")
-    probabilities, predicted = recipe.fit(data).predict_both(fresh)
+    probabilities, predicted = spec.fit(data).predict_both(fresh)
     return {
         name: scores.loc[name, "ci_low"]
         <= metric(name, fresh.column("label"), probabilities, CLASSES, "case", predicted)
@@ -111,7 +111,7 @@ def main() -> int:
         for name, count in coverage.items():
             print(f"Cohorts {kind} whose 95% interval covers the true {name}: {count} of {cohorts}")
         least = min(least, coverage.min())
-    return int(rejected > most or least < LEAST_COVERAGE * cohorts)
+    return int(rejected > most or least < MIN_COVERAGE * cohorts)
 
 
 if __name__ == "__main__":

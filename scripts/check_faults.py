@@ -18,7 +18,7 @@ from pathlib import Path
 
 from bloodmark.paths import PACKAGE, ROOT
 from bloodmark.simulate import demo
-from bloodmark.tsv import write_rows
+from bloodmark.io.tsv import write_rows
 
 TABLES = ("qc.tsv", "metrics.tsv", "predictions.tsv", "biomarkers.tsv", "audit.tsv")
 SAMPLES = 24

@@ -21,7 +21,7 @@ from benchmarks.libraries import join_files, source, write_reads, write_sheet
 from benchmarks.studies import write_study
 from benchmarks.timing import run_command
 
-MOST_MB, MOST_START_UPS = 4096, 15
+MAX_MB, MAX_START_UPS = 4096, 15
 POLL_SECONDS = 0.1
 ONE_REPEAT = ("--set", "validation.repeats=1")
 
@@ -68,7 +68,7 @@ class Trial:
             print(f"| {name} | {len(jobs)} | {sum(seconds):.1f} | {max(peaks):.0f} |")
         peak = max(peak for jobs in steps.values() for _, peak in jobs.values())
         print(f"\n{time.perf_counter() - start:.0f} s on {self.cores} cores; {peak:.0f} MB a job at most")
-        return peak <= MOST_MB
+        return peak <= MAX_MB
 
 
 def watch(workflow: subprocess.Popen[bytes]) -> dict[str, dict[int, tuple[float, float]]]:
@@ -139,7 +139,7 @@ def planning(trial: Trial) -> bool:
     print(
         f"\n{seconds:.1f} s, {seconds / start_up:.1f} times the start-up of {start_up:.2f} s; {peak:.0f} MB"
     )
-    return seconds < MOST_START_UPS * start_up
+    return seconds < MAX_START_UPS * start_up
 
 
 CASES: dict[str, Callable[[Trial], bool]] = {

@@ -16,7 +16,7 @@ from bloodmark.reads.tools import staging, trimmomatic
 from bloodmark.reads.tools.conversion import trimmed_reads
 from bloodmark.reads.tools.engine import collapse_trimmed
 from bloodmark.reads.trimming import Trimmer
-from bloodmark.study.read_options import Counting, Trimming
+from bloodmark.reads.options import Counting, Trimming
 
 CAUSES = ("Quality rule", "Adapter stub", "Adapter errors")
 STUB = 9  # adapter bases at a read's end, below which the built-in engine allows no error

@@ -1,7 +1,7 @@
-"""The entry point of every rule."""
+"""The entry point of every rule: job.py STAGE:FUNCTION LOG [VERSION]"""
 
 import sys
 
-from bloodmark.jobs.runner import main
+from bloodmark.runtime.client import main
 
-sys.exit(main(sys.argv[1]))
+sys.exit(main(*sys.argv[1:3]))

@@ -7,9 +7,9 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from bloodmark.paths import ROOT
-from bloodmark.study.config import named_types
-from bloodmark.study.settings.base import Settings
-from bloodmark.study.settings.study import StudyConfig
+from bloodmark.settings.base import Settings
+from bloodmark.settings.loading import named_types
+from bloodmark.settings.study import StudyConfig
 
 PAGE = ROOT / "docs/config.md"
 INTRODUCTION = """# Config reference

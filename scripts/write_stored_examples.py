@@ -11,14 +11,14 @@ from typing import Any
 import pandas as pd
 
 from benchmarks.studies import write_study
-from bloodmark.launch import run_workflow
-from bloodmark.models.storage import FORMAT
+from bloodmark.runtime.launch import run_workflow
+from bloodmark.model_file.storage import FORMAT
 from bloodmark.paths import ROOT
 from bloodmark.prediction import predict
 from bloodmark.reads.engine import collapse
 from bloodmark.reads.table import write_table
 from bloodmark.simulate.reads import random_catalogue, write_library
-from bloodmark.study.read_options import Trimming
+from bloodmark.reads.options import Trimming
 
 FEW_TREES = {"params": {"n_estimators": 3}}
 # Every model once, and every kind's preprocessing.

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import write_config_docs
-from bloodmark.jobs.provenance import code_of
+from bloodmark.runtime.versions import code_of
 from bloodmark.paths import PACKAGE, RESOURCES, ROOT
 
 LAYERS = [
@@ -76,7 +76,7 @@ def test_links_in_the_docs_lead_somewhere():
 
 
 def test_a_job_is_versioned_by_all_the_code_that_it_loads_and_no_more():
-    listing = "import sys, bloodmark.jobs.biomarkers\nfor m in list(sys.modules.values()): print(vars(m).get('__file__'))"
+    listing = "import sys, bloodmark.biomarkers.steps\nfor m in list(sys.modules.values()): print(vars(m).get('__file__'))"
     files = map(Path, subprocess.check_output([sys.executable, "-c", listing], text=True).splitlines())
     loaded = {file for file in files if file.is_relative_to(PACKAGE) and file.name != "__init__.py"}
     assert len(loaded) > 20

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from bloodmark.tsv import write_tsv
+from bloodmark.io.tsv import write_tsv
 
 
 def test_text_stays_text_and_numbers_stay_numbers(tmp_path):

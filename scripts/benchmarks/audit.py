@@ -12,11 +12,11 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from benchmarks.timing import Result, timed
 from bloodmark.dataset import Dataset
-from bloodmark.evaluation.audit.budget import one_repeat
-from bloodmark.evaluation.audit.permutation import permutation_test
-from bloodmark.evaluation.replicates import find_replicates
-from bloodmark.evaluation.splits import make_folds
-from bloodmark.models.recipe import Recipe
+from bloodmark.audit.budget import one_repeat
+from bloodmark.audit.permutations import permutation_test
+from bloodmark.validation.replicates.sets import find_replicates
+from bloodmark.validation.splits import make_folds
+from bloodmark.validation.learner import ModelSpec
 
 PERMUTATIONS = 99
 TIMED_PERMUTATIONS = 4
@@ -42,9 +42,9 @@ def log_cpm(counts: np.ndarray) -> np.ndarray:
 def permutations(rows: int, features: int) -> Result:
     data = cohort(rows, features)
     folds = make_folds(data.sheet, one_repeat(5), 1)
-    recipe = Recipe.model_validate({"kind": "counts", "model": "logistic", "positive": "case"})
+    spec = ModelSpec.model_validate({"kind": "counts", "model": "logistic", "positive": "case"})
     tests = []
-    ours = timed(lambda: tests.append(permutation_test(recipe, data, folds, PERMUTATIONS)))
+    ours = timed(lambda: tests.append(permutation_test(spec, data, folds, PERMUTATIONS)))
     done = len(tests[0].shuffled)
     plain = make_pipeline(
         FunctionTransformer(log_cpm), StandardScaler(), LogisticRegression(class_weight="balanced")

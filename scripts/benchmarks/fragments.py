@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.libraries import source, write_reads, write_sheet
 from benchmarks.timing import Result, run_command
 from bloodmark.paths import ROOT
-from bloodmark.study.settings.fragments import block_count
+from bloodmark.settings.fragments import block_count
 
 CORES = 2
 SIZES = [0.1, 0.2, 0.3, 0.4]

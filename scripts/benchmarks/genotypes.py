@@ -7,14 +7,14 @@ import pandas as pd
 
 from benchmarks.timing import Result, timed
 from bloodmark.dataset import Dataset
-from bloodmark.evaluation.fold_loop import cross_validate
-from bloodmark.evaluation.question import labelled_rows
-from bloodmark.evaluation.splits import Fold, make_folds
-from bloodmark.models.recipe import Recipe
+from bloodmark.validation.fold_loop import cross_validate
+from bloodmark.validation.cohort import labelled_rows
+from bloodmark.validation.splits import Fold, make_folds
+from bloodmark.validation.learner import ModelSpec
 from bloodmark.simulate import hla_kir
-from bloodmark.study.settings.analysis import ValidationSettings
-from bloodmark.study.settings.genotypes import GenotypeSettings
-from bloodmark.tables.genotypes import read_genotypes
+from bloodmark.settings.analysis import ValidationSettings
+from bloodmark.settings.genotypes import GenotypeSettings
+from bloodmark.tables.genotypes.reading import read_genotypes
 
 
 def cohort(scratch: Path) -> Dataset:
@@ -28,19 +28,19 @@ def cohort(scratch: Path) -> Dataset:
     return labelled_rows(matrix, rows)
 
 
-def plain_loop(recipe: Recipe, data: Dataset, folds: list[Fold]) -> list[float]:
-    return [recipe.fit(data.take(fold.train)).predict_proba(data.take(fold.test))[0, 0] for fold in folds]
+def plain_loop(spec: ModelSpec, data: Dataset, folds: list[Fold]) -> list[float]:
+    return [spec.fit(data.take(fold.train)).predict_proba(data.take(fold.test))[0, 0] for fold in folds]
 
 
 def run(scratch: Path, large: bool) -> Iterator[Result]:
     data = cohort(scratch)
-    recipe = Recipe.model_validate({"kind": "genotypes", "model": "tree_vote", "positive": "MS"})
+    spec = ModelSpec.model_validate({"kind": "genotypes", "model": "tree_vote", "positive": "MS"})
     folds = make_folds(data.sheet, ValidationSettings(scheme="loo"), 1)[: None if large else 200]
-    recipe.fit(data)  # loads the compiled kernel, for both sides
+    spec.fit(data)  # loads the compiled kernel, for both sides
     ours: list[pd.DataFrame] = []
     plain: list[float] = []
-    our_seconds = timed(lambda: ours.append(cross_validate(recipe, data, folds)))
-    plain_seconds = timed(lambda: plain.extend(plain_loop(recipe, data, folds)))
+    our_seconds = timed(lambda: ours.append(cross_validate(spec, data, folds)))
+    plain_seconds = timed(lambda: plain.extend(plain_loop(spec, data, folds)))
     if ours[0]["p_MS"].tolist() != plain:
         raise RuntimeError("Sharing work across folds changed the predictions.")
     yield Result(

@@ -18,17 +18,17 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.timing import Result, timed
 from bloodmark.dataset import Dataset
-from bloodmark.models.recipe import Recipe
+from bloodmark.validation.learner import ModelSpec
 from bloodmark.models.splitting import Split, grouped_folds
 from bloodmark.simulate.tables import correlated_noise, plant
 
 
 def ours(data: Dataset, folds: list[Split]) -> np.ndarray:
     model = {"model": "mlp", "select": "linear_svm", "oversample": "smote"}
-    recipe = Recipe.model_validate({"kind": "counts", "model": model})
+    spec = ModelSpec.model_validate({"kind": "counts", "model": model})
     probabilities = np.zeros((len(data), 3))
     for train, test in folds:
-        probabilities[test] = recipe.fit(data.take(train)).predict_proba(data.take(test))
+        probabilities[test] = spec.fit(data.take(train)).predict_proba(data.take(test))
     return probabilities
 
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from benchmarks.libraries import join_files, write_reads, write_sheet
 from benchmarks.timing import Result, run_command, timed
 from bloodmark.reads.tools.programs import call
-from bloodmark.study.kits import Layout, kits
-from bloodmark.study.read_options import Counting, Trimming
+from bloodmark.reads.kits import Layout, kits
+from bloodmark.reads.options import Counting, Trimming
 
 CORES = 2
 PARTS, DEEP_PARTS = 8, 40  # of a usual file and of a deep one

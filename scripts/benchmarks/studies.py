@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from bloodmark.simulate import hla_kir, reads, tables
-from bloodmark.tsv import write_rows
+from bloodmark.io.tsv import write_rows
 
 SEED = 2718
 

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from benchmarks.timing import Result, timed
 from bloodmark.models.splitting import grouped_folds
-from bloodmark.models.svm_rfe import SvmRfe
+from bloodmark.models.svm_rfe.classifier import SvmRfe
 from bloodmark.simulate.tables import correlated_noise, level_effects, plant
 
 

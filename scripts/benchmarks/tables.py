@@ -16,9 +16,9 @@ from benchmarks.timing import Result, run_command
 
 OURS = """
 import dataclasses, pathlib, sys, pandas
-from bloodmark.study.settings.genotypes import GenotypeSettings
-from bloodmark.study.settings.tables import PreprocessSettings, TableSettings
-from bloodmark.tables.preprocessing import preparation
+from bloodmark.settings.genotypes import GenotypeSettings
+from bloodmark.settings.tables import PreprocessSettings, TableSettings
+from bloodmark.preprocess.preprocessor import preparation
 from bloodmark.tables.reading import read_dataset
 path, kind, samples = pathlib.Path(sys.argv[1]), sys.argv[2], range(int(sys.argv[3]))
 data = read_dataset([path], kind, [f"s{n}" for n in samples], TableSettings(), GenotypeSettings())

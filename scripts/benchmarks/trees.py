@@ -12,10 +12,10 @@ from sklearn.model_selection import GridSearchCV
 from benchmarks import weka
 from benchmarks.timing import Result, timed
 from bloodmark.dataset import Dataset
-from bloodmark.models.functional_tree import FunctionalTree
-from bloodmark.models.recipe import Recipe
+from bloodmark.models.functional_trees.tree import FunctionalTree
+from bloodmark.validation.learner import ModelSpec
 from bloodmark.models.splitting import grouped_folds
-from bloodmark.models.tuning import tune
+from bloodmark.validation.tuning import tune
 from bloodmark.simulate.tables import correlated_noise, plant
 
 MODES = {"15 iterations": ({}, ()), "AIC": ({"iterations": "aic"}, ("-I", "-1", "-A"))}
@@ -46,12 +46,12 @@ def forest_grid(X: np.ndarray, labels: np.ndarray, trees: list[int], features: l
     sheet = pd.DataFrame({"sample": samples, "group": samples, "label": labels})
     data = Dataset("analytes", X, np.arange(X.shape[1]).astype(str), samples, sheet=sheet)
     settings = {"model": "rf", "grid": grid, "objective": "f1", "inner_folds": 2}
-    recipe = Recipe.model_validate({"kind": "analytes", "model": settings, "positive": "case"})
-    folds = grouped_folds(labels, samples, 2, recipe.seed)
+    spec = ModelSpec.model_validate({"kind": "analytes", "model": settings, "positive": "case"})
+    folds = grouped_folds(labels, samples, 2, spec.seed)
     search = GridSearchCV(RandomForestClassifier(random_state=0), grid, scoring="f1", cv=folds, refit=False)
     return Result(
         f"Forest grid, {len(X)} x {X.shape[1]:,}",
-        timed(lambda: tune(recipe, data)),
+        timed(lambda: tune(spec, data)),
         "GridSearchCV",
         timed(lambda: search.fit(X, labels == "case")),
         f"{trees} trees x {features} features a split, on the same 2 folds and one core",

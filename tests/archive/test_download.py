@@ -12,7 +12,7 @@ from archive_server import ERROR_PAGE, Reply, simulated_fastq
 from bloodmark.archive import prefix
 from bloodmark.archive.download import chunks, download
 from bloodmark.errors import InputError
-from bloodmark.jobs.fetch import download_run, locate_runs
+from bloodmark.archive.steps import download_run, locate_runs
 
 NAME = "SRR1.fastq.gz"
 CONTENT = simulated_fastq(1, reads=3000)

@@ -5,7 +5,7 @@ import pytest
 from archive_server import ERROR_PAGE, Reply
 from bloodmark.archive.ena import locate
 from bloodmark.errors import InputError
-from bloodmark.jobs.fetch import locate_runs
+from bloodmark.archive.steps import locate_runs
 
 
 def test_recorded_reports(archive, data):

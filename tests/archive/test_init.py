@@ -11,8 +11,8 @@ from bloodmark.archive.assays import check_assays
 from bloodmark.archive.init import init_study
 from bloodmark.archive.metadata import find_runs
 from bloodmark.errors import InputError
-from bloodmark.study.settings.archive import ArchiveSettings
-from bloodmark.study.settings.columns import Columns
+from bloodmark.settings.archive import ArchiveSettings
+from bloodmark.settings.columns import Columns
 from bloodmark.study.sheet import check_sources, read_sheet
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from bloodmark.errors import InputError
-from bloodmark.jobs.fetch import convert_sra, download_run, locate_runs
+from bloodmark.archive.steps import convert_sra, download_run, locate_runs
 
 
 def read_lengths(fastq):

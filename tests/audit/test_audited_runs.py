@@ -8,10 +8,10 @@ import pytest
 import yaml
 
 from audit_cohorts import dataset, real_table, resample
-from bloodmark.evaluation.fold_loop import cross_validate
-from bloodmark.evaluation.metrics import score
-from bloodmark.evaluation.question import pose
-from bloodmark.study.settings.analysis import Analysis
+from bloodmark.validation.fold_loop import cross_validate
+from bloodmark.validation.metrics import score
+from bloodmark.validation.cohort import pose
+from bloodmark.settings.analysis import Analysis
 from cohorts import recipe
 from helpers import bloodmark, read_tsv
 
@@ -71,9 +71,9 @@ def test_hidden_runs_with_shuffled_labels_score_at_chance(data):
     model, aurocs = recipe("logistic", "counts", "fingolimod"), []
     for seed in range(12):
         rows = runs.sheet.assign(label=rng.permutation(real.column("label"))[SOURCES], split="train")
-        question = pose(runs, rows.to_dict("records"), analysis, seed)
-        predictions = cross_validate(model, question.data, question.folds)
-        aurocs.append(score(predictions, question.classes, question.positive)["auroc"])
+        cohort = pose(runs, rows.to_dict("records"), analysis, seed)
+        predictions = cross_validate(model, cohort.data, cohort.folds)
+        aurocs.append(score(predictions, cohort.outcome.classes, cohort.outcome.positive)["auroc"])
     assert np.mean(aurocs) == pytest.approx(0.5, abs=0.08)
 
 

@@ -5,14 +5,14 @@ from scipy import stats
 from scipy.stats.contingency import association
 
 from audit_cohorts import dataset, read_sheet, real_table
-from bloodmark.evaluation.audit.association import associate
-from bloodmark.evaluation.audit.confounding import confounding_findings, judge_factors
-from bloodmark.evaluation.audit.factors import Factor, measured_factors, sheet_factors
-from bloodmark.evaluation.audit.haemolysis import check_haemolysis, haemolysis_factor
-from bloodmark.evaluation.audit.subjects import check_subjects
+from bloodmark.audit.association import associate
+from bloodmark.audit.confounding import confounding_findings, judge_factors
+from bloodmark.audit.factors import Factor, measured_factors, sheet_factors
+from bloodmark.audit.haemolysis import check_haemolysis, haemolysis_factor
+from bloodmark.audit.checks.subjects import check_subjects
 from bloodmark.jobs.design_audit import audit_sheet
-from bloodmark.study.settings.analysis import Analysis
-from bloodmark.study.settings.columns import Columns
+from bloodmark.settings.analysis import Analysis
+from bloodmark.settings.columns import Columns
 
 LABELS = np.repeat(["case", "control"], 12)
 ROWS = np.arange(24)

@@ -10,11 +10,11 @@ from sklearn.metrics import roc_auc_score
 import check_calibration
 from audit_cohorts import dataset
 from bloodmark.evaluation.audit import permutation
-from bloodmark.evaluation.audit.budget import budget_for, one_repeat
-from bloodmark.evaluation.audit.permutation import permutation_test, relabelled, sequential_p, shuffler
-from bloodmark.evaluation.fold_loop import cross_validate
-from bloodmark.evaluation.splits import make_folds
-from bloodmark.models.recipe import Recipe
+from bloodmark.audit.budget import budget_for, one_repeat
+from bloodmark.audit.permutations import permutation_test, relabelled, sequential_p, shuffler
+from bloodmark.validation.fold_loop import cross_validate
+from bloodmark.validation.splits import make_folds
+from bloodmark.validation.learner import ModelSpec
 
 
 def test_sequential_p_is_exact_over_every_outcome(monkeypatch):
@@ -74,7 +74,7 @@ def test_shuffles_keep_subjects_pairs_and_folds(seed, pairs):
 )
 def test_shared_work_gives_the_scores_of_whole_refits(model):
     data = check_calibration.cohort(check_calibration.DESIGNS[2], 1, np.random.default_rng(0))
-    recipe = Recipe.model_validate({"kind": "analytes", "model": model, "positive": "case"})
+    recipe = ModelSpec.model_validate({"kind": "analytes", "model": model, "positive": "case"})
     folds = make_folds(data.sheet, one_repeat(3), 1)
     test = permutation_test(recipe, data, folds, 2)
     shuffle = shuffler(data.column("label"), data.column("group"), folds, np.random.default_rng(recipe.seed))
@@ -98,7 +98,7 @@ def test_intervals_cover_the_true_score():
 
 def test_slow_models_and_large_cohorts_get_fewer_refits():
     def refits(model, rows, features):
-        budget = budget_for(Recipe.model_validate({"kind": "reads", "model": model}), rows, features)
+        budget = budget_for(ModelSpec.model_validate({"kind": "reads", "model": model}), rows, features)
         return budget.scored_folds * budget.permutations
 
     assert refits("auto", 48, 262_144) == 5 * 99

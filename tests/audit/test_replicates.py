@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from audit_cohorts import dataset, kmer_dataset, real_libraries, real_table, resample
-from bloodmark.evaluation.audit.copies import check_copies, copy_table
-from bloodmark.evaluation.question import divide, merge_rows, near_copies
-from bloodmark.evaluation.replicates import find_replicates
+from bloodmark.audit.checks.replicates import check_copies, copy_table
+from bloodmark.validation.cohort import divide, merge_rows, near_copies
+from bloodmark.validation.replicates.sets import find_replicates
 
 
 def true_pairs(sources):
@@ -111,8 +111,8 @@ def test_copies_with_other_labels_are_swaps_unless_they_are_one_subjects():
     def findings(**columns):
         values = np.random.default_rng(10).normal(size=(30, 40))[np.r_[0, 0, 1, 1, 2:30]]
         rows = dataset("analytes", values, label=np.r_[["a"] * 2, np.resize(["a", "b"], 30)], **columns)
-        question = divide(rows, "a", near_copies(rows))
-        return {finding.check: finding.message for finding in check_copies(question, copy_table(question))}
+        cohort = divide(rows, "a", near_copies(rows))
+        return {finding.check: finding.message for finding in check_copies(cohort, copy_table(cohort))}
 
     found = findings()
     assert found["replicates"].startswith("4 samples") and "1 pair: 's2' and 's3'." in found["label_swap"]

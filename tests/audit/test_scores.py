@@ -5,15 +5,15 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import brier_score_loss
 
 from audit_cohorts import dataset
-from bloodmark.evaluation.audit.baselines import MAJORITY, check_baselines
-from bloodmark.evaluation.audit.calibration import calibrate, check_calibration
+from bloodmark.audit.checks.baselines import MAJORITY, check_baselines
+from bloodmark.audit.checks.calibration import calibrate, check_calibration
 from bloodmark.evaluation.audit.comparisons import difference_table
-from bloodmark.evaluation.audit.factors import Factor
-from bloodmark.evaluation.audit.grouped_score import joint_groups
-from bloodmark.evaluation.audit.learning_curve import some_subjects
-from bloodmark.evaluation.audit.predictive_values import check_predictive_values, predictive_values
-from bloodmark.evaluation.metrics import paired_difference, score_with_intervals
-from bloodmark.evaluation.question import divide
+from bloodmark.audit.factors import Factor
+from bloodmark.audit.checks.grouped_score import joint_groups
+from bloodmark.audit.checks.learning_curve import some_subjects
+from bloodmark.audit.checks.predictive_values import check_predictive_values, predictive_values
+from bloodmark.validation.metrics import paired_difference, score_with_intervals
+from bloodmark.validation.cohort import divide
 
 CLASSES = ["a", "b"]
 RISK = np.random.default_rng(0).random(400)
@@ -79,9 +79,9 @@ def test_predictive_values_by_hand():
 
 def test_differences_are_paired():
     one, other = predictions(RISK), predictions(np.roll(RISK, 1) / 2 + RISK / 2)
-    question = divide(dataset("analytes", np.zeros((400, 1)), label=LABELS), "a", [])
+    cohort = divide(dataset("analytes", np.zeros((400, 1)), label=LABELS), "a", [])
     table = difference_table(
-        pd.concat([one.assign(model="x"), other.assign(model="y")]), [("x", "y")], question, 1
+        pd.concat([one.assign(model="x"), other.assign(model="y")]), [("x", "y")], cohort, 1
     )
     assert list(table.iloc[0, 2:]) == pytest.approx(paired_difference(one, other, CLASSES, "a", 1))
     assert table["ci_low"][0] > 0

@@ -10,11 +10,11 @@ from scipy.sparse import csr_array
 from sklearn.metrics import roc_auc_score
 
 from bloodmark.dataset import Dataset
-from bloodmark.evaluation.biomarkers.ranking import stability
-from bloodmark.evaluation.biomarkers.reference import read_reference
-from bloodmark.evaluation.biomarkers.smallest_panel import smallest_panel
+from bloodmark.biomarkers.ranking import stability
+from bloodmark.biomarkers.reference import read_reference
+from bloodmark.biomarkers.smallest_panel import smallest_panel
 from bloodmark.jobs import matrix
-from bloodmark.jobs.reads import collapse_sample
+from bloodmark.reads.steps import collapse_sample
 from bloodmark.models.registry import MODELS
 from bloodmark.simulate.reads import vary, write_library
 from cohorts import cohort
@@ -97,7 +97,7 @@ def test_a_panel_of_molecules_is_scored_on_fragments_and_on_a_test_split(librari
     whole = read()
     whole.sheet.assign(split=["train"] * 22 + ["test"] * 8).to_csv(tmp_path / "sheet.csv", index=False)
     run = validate(whole.take(np.repeat(np.arange(30), 2)), tmp_path, ["logistic"], tmp_path / "sheet.csv")
-    panel = smallest_panel(run.findings(mirbase).question, run.recipe())
+    panel = smallest_panel(run.findings(mirbase).cohort, run.recipe())
     assert panel.members["feature"][0] in {*planted, novel}
     assert (len(panel.predictions), len(panel.test_predictions)) == (22, 8)
     assert panel.test_predictions.eval("label == predicted").mean() >= 0.75

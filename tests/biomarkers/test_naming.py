@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bloodmark.evaluation.biomarkers.molecules import adapter_matches, carriers, cluster
-from bloodmark.evaluation.biomarkers.naming import name_sequences
-from bloodmark.evaluation.biomarkers.reference import read_reference
+from bloodmark.biomarkers.molecules import adapter_matches, carriers, cluster
+from bloodmark.biomarkers.naming import name_sequences
+from bloodmark.biomarkers.reference import read_reference
 
 LET_7A, LET_7C = "TGAGGTAGTAGGTTGTATAGTT", "TGAGGTAGTAGGTTGTATGGTT"
 MIR_16 = "TAGCAGCACGTAAATATTGGCG"

@@ -6,7 +6,7 @@ from Bio import SeqIO
 from archive_server import ERROR_PAGE, Archive
 from bloodmark.errors import InputError
 from bloodmark.evaluation.biomarkers import reference
-from bloodmark.evaluation.biomarkers.reference import check_reference, read_reference
+from bloodmark.biomarkers.reference import check_reference, read_reference
 from bloodmark.jobs.annotation import fetch_mirbase
 
 FASTA = b">let-7a MIMAT1 Homo sapiens\nUGAGGUAGUAGGUUGUAUAGUU\n>other\nACGTN\n"
@@ -51,7 +51,7 @@ def test_the_wrong_file_is_explained(tmp_path, saved, message):
 
 @pytest.mark.parametrize("save", [bytes, gzip.compress])
 def test_a_genome_is_refused(tmp_path, monkeypatch, save):
-    monkeypatch.setattr(reference, "MOST_BYTES", 1000)
+    monkeypatch.setattr(reference, "MAX_BYTES", 1000)
     (tmp_path / "genome").write_bytes(save(b">chr1\n" + b"ACGT\n" * 1000))
     with pytest.raises(InputError, match="not a genome"):
         check_reference(tmp_path / "genome")

@@ -3,17 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bloodmark.evaluation.biomarkers.smallest_panel import MOST_FOLDS, smallest_panel
-from bloodmark.evaluation.metrics import score
-from bloodmark.evaluation.question import Question
-from bloodmark.evaluation.splits import make_folds
-from bloodmark.study.settings.analysis import ValidationSettings
+from bloodmark.biomarkers.smallest_panel import MAX_FOLDS, smallest_panel
+from bloodmark.validation.metrics import score
+from bloodmark.validation.cohort import Cohort
+from bloodmark.validation.splits import make_folds
+from bloodmark.settings.analysis import ValidationSettings
 from cohorts import cohort, recipe
 
 
 def panel_of(data, held_out=None, **validation):
     folds = make_folds(data.sheet, ValidationSettings(**{"repeats": 1} | validation), 0)
-    return smallest_panel(Question(data, held_out, folds, ["a", "b"], "b", [], []), recipe("logistic"))
+    return smallest_panel(Cohort(data, held_out, folds, ["a", "b"], "b", [], []), recipe("logistic"))
 
 
 def auroc(predictions):
@@ -37,7 +37,7 @@ def test_a_folds_panel_does_not_depend_on_its_test_labels():
     swapped = data.sheet.copy()
     swapped.loc[folds[0].test, "label"] = swapped["label"][folds[0].test].map({"a": "b", "b": "a"})
     first, second = (
-        smallest_panel(Question(own, None, folds, ["a", "b"], "b", [], []), recipe("logistic")).predictions
+        smallest_panel(Cohort(own, None, folds, ["a", "b"], "b", [], []), recipe("logistic")).predictions
         for own in (data, replace(data, sheet=swapped))
     )
     assert first["p_b"].tolist() == second["p_b"].tolist()
@@ -45,5 +45,5 @@ def test_a_folds_panel_does_not_depend_on_its_test_labels():
 
 def test_leaving_one_out_is_pooled_and_tests_each_sample_once():
     panel = panel_of(cohort(30, visits=2, features=4), scheme="loso")
-    assert len(panel.fold_sizes) == MOST_FOLDS
+    assert len(panel.fold_sizes) == MAX_FOLDS
     assert sorted(panel.predictions["sample"]) == sorted(f"s{row}" for row in range(60))

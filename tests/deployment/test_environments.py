@@ -9,7 +9,7 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from bloodmark.jobs.provenance import code_of
+from bloodmark.runtime.versions import code_of
 from bloodmark.models.registry import MODELS
 from bloodmark.paths import PACKAGE, ROOT
 from write_envs import EXTRAS, HOST_ONLY

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bloodmark.evaluation.fold_loop import cross_validate, predict_fold
-from bloodmark.evaluation.metrics import score
-from bloodmark.evaluation.splits import leaky_folds, make_folds
-from bloodmark.study.settings.analysis import ValidationSettings
+from bloodmark.validation.fold_loop import cross_validate, predict_fold
+from bloodmark.validation.metrics import score
+from bloodmark.validation.splits import leaky_folds, make_folds
+from bloodmark.settings.analysis import ValidationSettings
 from cohorts import cohort, recipe
 
 ONCE = ValidationSettings(repeats=1)

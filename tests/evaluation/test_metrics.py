@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from bloodmark.evaluation.metrics import paired_difference, score, score_with_intervals
+from bloodmark.validation.metrics import paired_difference, score, score_with_intervals
 
 
 def predictions(classes, size, seed, signal=1.0):

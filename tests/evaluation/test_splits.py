@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bloodmark.errors import InputError
-from bloodmark.evaluation.question import load_question, pose, save_design
-from bloodmark.evaluation.splits import make_folds
+from bloodmark.validation.cohort import load_cohort, pose, save_design
+from bloodmark.validation.splits import make_folds
 from bloodmark.models.splitting import grouped_folds
-from bloodmark.study.settings.analysis import Analysis, ValidationSettings
+from bloodmark.settings.analysis import Analysis, ValidationSettings
 from cohorts import cohort
 
 
@@ -68,9 +68,9 @@ def rows_of(data, **columns):
 def test_a_copy_of_a_test_sample_is_not_trained_on():
     data = cohort(40, features=300)
     data.values[0] = data.values[38]
-    question = pose(data, rows_of(data, split=["train"] * 30 + ["test"] * 10), Analysis(), seed=1)
-    assert question.withheld == ["s0"]
-    assert (len(question.data), len(question.held_out)) == (29, 10)
+    cohort = pose(data, rows_of(data, split=["train"] * 30 + ["test"] * 10), Analysis(), seed=1)
+    assert cohort.withheld == ["s0"]
+    assert (len(cohort.data), len(cohort.held_out)) == (29, 10)
 
 
 def test_merged_rows_average_what_was_observed_and_survive_saving(tmp_path):
@@ -80,7 +80,7 @@ def test_merged_rows_average_what_was_observed_and_survive_saving(tmp_path):
     posed = pose(data, rows, Analysis(), seed=1)
     data.save(tmp_path / "matrix")
     save_design(posed, rows, tmp_path / "design")
-    question = load_question(tmp_path / "matrix", tmp_path / "design")
-    assert len(question.data) == 20
-    assert question.data.values[0, :2] == pytest.approx([data.values[1, 0], data.values[:2, 1].mean()])
-    assert [fold.test.tolist() for fold in question.folds] == [fold.test.tolist() for fold in posed.folds]
+    cohort = load_cohort(tmp_path / "matrix", tmp_path / "design")
+    assert len(cohort.data) == 20
+    assert cohort.data.values[0, :2] == pytest.approx([data.values[1, 0], data.values[:2, 1].mean()])
+    assert [fold.test.tolist() for fold in cohort.folds] == [fold.test.tolist() for fold in posed.folds]

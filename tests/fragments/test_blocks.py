@@ -10,8 +10,8 @@ from bloodmark.errors import InputError
 from bloodmark.reads.engine import collapse
 from bloodmark.reads.fragments import block_edges, compact, cut
 from bloodmark.reads.table import CollapsedTable, read_order, read_table, write_table
-from bloodmark.study.kits import kits
-from bloodmark.study.read_options import Trimming
+from bloodmark.reads.kits import kits
+from bloodmark.reads.options import Trimming
 from helpers import require
 
 LET_7, MIR_16 = "TGAGGTAGTAGGTTGTATAGTT", "TAGCAGCACGTAAATATTGGCG"

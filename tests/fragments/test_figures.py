@@ -2,14 +2,14 @@ import pandas as pd
 import pytest
 
 from bloodmark.errors import InputError
-from bloodmark.evaluation.comparison_tables import Results, figure_table
-from bloodmark.evaluation.fragment_sweep import KEYS
-from bloodmark.evaluation.protocols import SCORE_COLUMNS
-from bloodmark.report.comparison_figures import add_figure
-from bloodmark.report.section import Section
-from bloodmark.study.config import validated
-from bloodmark.study.settings.figures import FigureSettings
-from bloodmark.study.settings.study import StudyConfig
+from bloodmark.papers.figure_tables import Results, figure_table
+from bloodmark.depth.sweep import KEYS
+from bloodmark.validation.protocols import SCORE_COLUMNS
+from bloodmark.papers.figures import add_figure
+from bloodmark.display.section import Section
+from bloodmark.settings.loading import validated
+from bloodmark.settings.figures import FigureSettings
+from bloodmark.settings.study import StudyConfig
 from bloodmark.study.study import load_study
 
 

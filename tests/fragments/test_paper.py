@@ -7,8 +7,8 @@ import pytest
 
 from bloodmark.paths import ROOT
 from bloodmark.simulate import fragmentation
-from bloodmark.study.config import read_file
-from bloodmark.tsv import write_rows
+from bloodmark.settings.loading import read_file
+from bloodmark.io.tsv import write_rows
 from helpers import bloodmark, read_tsv, require
 
 pytestmark = pytest.mark.xdist_group("fragmentation")

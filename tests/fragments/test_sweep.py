@@ -7,21 +7,21 @@ from scipy.sparse import csr_array
 
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError
-from bloodmark.evaluation.fragment_sweep import (
+from bloodmark.depth.sweep import (
     enough_depth,
     first_block_advantage,
     predictions_on,
     sub_datasets,
 )
-from bloodmark.evaluation.protocols import GROUPED, scores_by, stacked
-from bloodmark.evaluation.question import pose
-from bloodmark.models.recipe import Recipe
-from bloodmark.study.config import validated
-from bloodmark.study.settings.analysis import Analysis, ValidationSettings
-from bloodmark.study.settings.fragments import FragmentSettings
+from bloodmark.validation.protocols import GROUPED, scores_by, stacked
+from bloodmark.validation.cohort import pose
+from bloodmark.validation.learner import ModelSpec
+from bloodmark.settings.loading import validated
+from bloodmark.settings.analysis import Analysis, ValidationSettings
+from bloodmark.settings.fragments import FragmentSettings
 
 SUBJECTS, FEATURES = 60, 80
-RECIPES = [Recipe(kind="reads", model="logistic", positive="case")]
+RECIPES = [ModelSpec(kind="reads", model="logistic", positive="case")]
 ANALYSIS = Analysis(validation={"folds": 3, "repeats": 1})
 ROWS = [
     {"sample": f"s{n}", "subject": f"s{n}", "label": ("case", "control")[n % 2], "split": "train"}
@@ -71,30 +71,30 @@ def test_many_blocks_are_sampled_from_the_first_on():
 
 
 @pytest.mark.parametrize(("folds", "differs"), [([3, 1, 1], True), ([1.3, 1.3, 1.3], False)])
-def test_the_first_block_is_called_better_only_if_it_is(question, folds, differs):
+def test_the_first_block_is_called_better_only_if_it_is(cohort, folds, differs):
     predictions = stacked(
         [
             table.assign(size=0.3, sub_dataset=name)
             for name, rows in sub_datasets(matrix(folds), 3, FragmentSettings())
-            for table in predictions_on(rows, question, RECIPES, [])
+            for table in predictions_on(rows, cohort, RECIPES, [])
         ]
     )
-    assert (first_block_advantage(predictions, question, 1)["ci_low"].iloc[-1] > 0) == differs
+    assert (first_block_advantage(predictions, cohort, 1)["ci_low"].iloc[-1] > 0) == differs
 
 
-def test_fragments_without_signal_score_well_only_under_the_leaky_protocol(question):
+def test_fragments_without_signal_score_well_only_under_the_leaky_protocol(cohort):
     leaky = [ValidationSettings(folds=3, repeats=1)]
-    predictions = stacked(list(predictions_on(matrix([1] * 5), question, RECIPES, leaky)))
+    predictions = stacked(list(predictions_on(matrix([1] * 5), cohort, RECIPES, leaky)))
     assert (predictions["protocol"] == GROUPED).sum() == SUBJECTS, "fragments are pooled by sample"
-    auroc = scores_by(predictions, ["protocol"], question, 1).query("metric == 'auroc'").set_index("protocol")
+    auroc = scores_by(predictions, ["protocol"], cohort, 1).query("metric == 'auroc'").set_index("protocol")
     assert auroc["value"]["leaky, 3 folds"] > 0.9
     assert auroc["ci_low"][GROUPED] < 0.5 < auroc["ci_high"][GROUPED]
 
 
-def test_an_empty_block_is_left_out_of_a_sweep_and_stops_an_analysis(question):
+def test_an_empty_block_is_left_out_of_a_sweep_and_stops_an_analysis(cohort):
     rows = matrix([1])
     rows = replace(rows, totals=np.where(rows.samples == "s7", 0, rows.totals))
-    assert not list(predictions_on(rows, question, RECIPES, []))
+    assert not list(predictions_on(rows, cohort, RECIPES, []))
     with pytest.raises(InputError, match="'s7' has too few reads to fill its fragments"):
         pose(rows, ROWS, ANALYSIS, 1, whole=matrix([1]))
 

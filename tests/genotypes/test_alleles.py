@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bloodmark.tables.alleles import ascending, cut, parse_allele
-from bloodmark.tables.genotype_columns import group_columns
+from bloodmark.io.alleles import ascending, cut, parse_allele
+from bloodmark.tables.genotypes.columns import group_columns
 
 
 @pytest.mark.parametrize(

@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bloodmark.evaluation.fold_loop import run_folds
-from bloodmark.evaluation.splits import make_folds
-from bloodmark.models.recipe import Recipe
-from bloodmark.study.settings.analysis import ValidationSettings
+from bloodmark.validation.fold_loop import run_folds
+from bloodmark.validation.splits import make_folds
+from bloodmark.validation.learner import ModelSpec
+from bloodmark.settings.analysis import ValidationSettings
 from genotype_cohorts import genotypes, random_cohort
 
 
 def assert_shared_folds_equal_refits(data, **model):
-    recipe = Recipe(kind="genotypes", model=model)
+    recipe = ModelSpec(kind="genotypes", model=model)
     folds = make_folds(data.sheet, ValidationSettings(scheme="loo"), 1)
     folds += make_folds(data.sheet, ValidationSettings(folds=2, repeats=2), 1)
     for fold, (predictions, shared) in zip(folds, run_folds(recipe, data, folds), strict=True):

@@ -10,11 +10,11 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from bloodmark.errors import InputError
-from bloodmark.models.encoding_vote import EncodingVote
-from bloodmark.models.genotype_encodings import ENCODINGS, GenotypeEncoder
+from bloodmark.models.genotype.vote import EncodingVote
+from bloodmark.models.genotype.encodings import ENCODINGS, GenotypeEncoder
 from bloodmark.models.naive_bayes import GenotypeBayes, NumericBayes
 from bloodmark.models.tree import GenotypeTree, NumericTree
-from bloodmark.tables.allele_doses import AlleleDoses, ScaledDoses
+from bloodmark.preprocess.allele_doses import AlleleDoses, ScaledDoses
 from genotype_cohorts import genotypes, random_cohort
 
 seeds = st.integers(0, 10_000)

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from bloodmark.errors import InputError
-from bloodmark.study.settings.genotypes import GenotypeSettings
-from bloodmark.tables.genotypes import read_genotypes
+from bloodmark.settings.genotypes import GenotypeSettings
+from bloodmark.tables.genotypes.reading import read_genotypes
 
 EXPECTED = [["A*02:01", "A*11:01", "1"], ["A*01:01", "", "0"], ["", "", "1"]]
 

@@ -7,20 +7,20 @@ import pandas as pd
 import pytest
 
 from bloodmark.dataset import Dataset
-from bloodmark.evaluation.genotype_counts import (
+from bloodmark.report.genotypes.counts import (
     carrier_table,
     encoding_sizes,
     forced_errors,
     shared_genotypes,
 )
-from bloodmark.evaluation.tree_rules import risk, rule_table, rule_text, trees_of
-from bloodmark.models.recipe import Recipe
+from bloodmark.report.trees.rules import risk, rule_table, rule_text, trees_of
+from bloodmark.validation.learner import ModelSpec
 from bloodmark.paths import ROOT
-from bloodmark.report.section import Section
-from bloodmark.report.trees import add_trees
+from bloodmark.display.section import Section
+from bloodmark.report.trees.section import add_trees
 from bloodmark.simulate import hla_kir
-from bloodmark.study.settings.genotypes import GenotypeSettings
-from bloodmark.tables.haplotypes import carries
+from bloodmark.settings.genotypes import GenotypeSettings
+from bloodmark.tables.genotypes.haplotypes import carries
 from genotype_cohorts import genotypes
 from helpers import read_tsv
 
@@ -52,7 +52,7 @@ def test_r_is_the_papers():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_planted_interaction_is_the_first_rule(seed):
     data, both = interaction(seed)
-    model = Recipe(
+    model = ModelSpec(
         kind="genotypes", model={"model": "tree", "params": {"max_leaf_nodes": 3}}, positive="case"
     ).fit(data)
     first = rule_text(rule_table(trees_of(model)["carrier"], model), model.classes).splitlines()[0]
@@ -67,7 +67,7 @@ def test_a_planted_interaction_is_the_first_rule(seed):
 
 def test_every_printed_rule_selects_the_people_that_it_counts():
     data, _ = interaction(0)
-    model = Recipe(kind="genotypes", model="tree_vote", positive="case").fit(data)
+    model = ModelSpec(kind="genotypes", model="tree_vote", positive="case").fit(data)
     assert len(trees_of(model)) == 5
     for root in trees_of(model).values():
         for rule in rule_table(root, model).itertuples():
@@ -80,7 +80,7 @@ def test_rules_say_nothing_needless_and_equal_trees_are_shown_once(tmp_path):
     data = genotypes({"A": pairs}, ["case"] * 50 + ["control"] * 50)
     settings = [{"model": "tree", "name": name, "params": {"encoding": "pair_one_hot"}} for name in "ab"]
     with Section(tmp_path, "Trees") as section:
-        add_trees(section, [Recipe(kind="genotypes", model=model).fit(data) for model in settings])
+        add_trees(section, [ModelSpec(kind="genotypes", model=model).fit(data) for model in settings])
     assert read_tsv(tmp_path / "tree_rules.tsv").query("model == 'a'")["rule"].tolist() == [
         "A is A*01+A*01",
         "A is A*02+A*02",
@@ -94,7 +94,7 @@ def test_a_tree_on_numbers_is_drawn_too(tmp_path):
     sheet = pd.DataFrame({"label": ["low"] * 25 + ["high"] * 15})
     data = Dataset("analytes", values, np.array(["noise", "IL-6"]), np.arange(40).astype(str), sheet=sheet)
     with Section(tmp_path, "Trees") as section:
-        add_trees(section, [Recipe(kind="analytes", model="tree", positive="high").fit(data)])
+        add_trees(section, [ModelSpec(kind="analytes", model="tree", positive="high").fit(data)])
     rule = read_tsv(tmp_path / "tree_rules.tsv").iloc[0]
     assert rule["rule"].startswith("IL-6 > ")
     assert (rule["call"], rule["n_high"], rule["n_low"], rule["R"]) == ("high", 15, 0, 100)

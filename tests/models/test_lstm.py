@@ -14,8 +14,8 @@ from sklearn.metrics import roc_auc_score
 
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError
-from bloodmark.models.lstm import LSTMClassifier
-from bloodmark.models.lstm_inputs import read_libraries, shares_of, tokenize
+from bloodmark.models.lstm.classifier import LSTMClassifier
+from bloodmark.models.lstm.inputs import read_libraries, shares_of, tokenize
 from bloodmark.models.splitting import grouped_folds
 from bloodmark.reads.table import CollapsedTable, write_table
 
@@ -102,7 +102,7 @@ def test_a_seed_repeats_in_another_process_with_other_threads(tmp_path):
     data, labels = cohort(tmp_path, 12)
     data.save(tmp_path / "matrix")
     script = (
-        "import sys, pathlib; from bloodmark.dataset import Dataset; from bloodmark.models.lstm import *;"
+        "import sys, pathlib; from bloodmark.dataset import Dataset; from bloodmark.models.lstm.classifier import *;"
         "assert 'tensorflow' not in sys.modules; data = Dataset.load(pathlib.Path(sys.argv[1]));"
         "print(LSTMClassifier().fit(data, list('ab' * 6)).predict_proba(data).tolist())"
     )
@@ -116,7 +116,7 @@ def test_a_seed_repeats_in_another_process_with_other_threads(tmp_path):
 def test_without_tensorflow_the_message_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorflow", None)
     monkeypatch.setitem(sys.modules, "keras", None)
-    monkeypatch.delitem(sys.modules, "bloodmark.models.lstm_network", raising=False)
+    monkeypatch.delitem(sys.modules, "bloodmark.models.lstm.network", raising=False)
     with pytest.raises(InputError, match="pip install tensorflow"):
         LSTMClassifier().fit(*cohort(tmp_path, 4))
 

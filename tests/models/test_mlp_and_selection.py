@@ -6,8 +6,8 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from bloodmark.models.mlp import MultiLayerPerceptron
-from bloodmark.models.oversampling import oversampler
-from bloodmark.models.selection import consensus_ranks, elimination_ranks, linear_svm_weights, selector
+from bloodmark.preprocess.oversampling import oversampler
+from bloodmark.preprocess.selection import consensus_ranks, elimination_ranks, linear_svm_weights, selector
 
 
 def cohort(rows=48, features=300, seed=0):

@@ -10,9 +10,9 @@ import skops.io
 from sklearn.metrics import roc_auc_score
 
 from bloodmark.errors import InputError
-from bloodmark.models.familiarity import describe_training
+from bloodmark.model_file.out_of_distribution import describe_training
 from bloodmark.models.registry import MODELS
-from bloodmark.models.storage import load_saved, save_model
+from bloodmark.model_file.storage import load_saved, save_model
 from bloodmark.prediction import predict
 from cohorts import cohort, recipe, write_study
 

@@ -7,9 +7,9 @@ from sklearn.preprocessing import scale
 
 from benchmarks.svm_rfe import direct_criterion, direct_fit, direct_ranking
 from bloodmark.errors import InputError
-from bloodmark.models.rfe_criterion import criterion
-from bloodmark.models.rfe_ranking import Elimination, spared, squared_distances
-from bloodmark.models.svm_rfe import SvmRfe, spread_sample
+from bloodmark.models.svm_rfe.criterion import criterion
+from bloodmark.models.svm_rfe.ranking import Elimination, spared, squared_distances
+from bloodmark.models.svm_rfe.classifier import SvmRfe, spread_sample
 
 
 def cohort(rows=80, features=20, classes=2, shift=1.5, seed=0):

@@ -2,12 +2,12 @@
 
 import pytest
 
-from bloodmark.evaluation.fold_files import read_fold_choices, read_fold_features, read_fold_predictions
-from bloodmark.evaluation.metrics import score
-from bloodmark.evaluation.panels import accuracy_by_size
+from bloodmark.validation.fold_files import read_fold_choices, read_fold_features, read_fold_predictions
+from bloodmark.validation.metrics import score
+from bloodmark.biomarkers.panels import accuracy_by_size
 from bloodmark.paths import ROOT
-from bloodmark.study.config import gather, validated
-from bloodmark.study.settings.study import StudyConfig
+from bloodmark.settings.loading import gather, validated
+from bloodmark.settings.study import StudyConfig
 from bloodmark.study.study import load_study
 from cohorts import cohort, write_study
 from helpers import QUICK, bloodmark, read_tsv
@@ -21,7 +21,7 @@ SMALL_RFE = {
 
 def aurocs(run):
     return [
-        score(read_fold_predictions(f), run.question.classes, run.question.positive)["auroc"]
+        score(read_fold_predictions(f), run.cohort.outcome.classes, run.cohort.outcome.positive)["auroc"]
         for f in run.folds
     ]
 
@@ -59,7 +59,7 @@ def test_the_curve_is_the_accuracy_of_each_folds_own_model(tmp_path):
     )
     folds = run.folds[0]
     curve = accuracy_by_size(
-        run.recipe(one_feature), run.question, read_fold_features(folds), read_fold_choices(folds)
+        run.recipe(one_feature), run.cohort, read_fold_features(folds), read_fold_choices(folds)
     )
     assert curve["accuracy"].tolist() == [read_fold_predictions(folds).eval("label == predicted").mean()]
 

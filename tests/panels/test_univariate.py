@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bloodmark.evaluation.univariate import holm, univariate_tests
+from bloodmark.biomarkers.univariate import holm, univariate_tests
 from bloodmark.jobs.panels import compare_features
 from cohorts import cohort
 from helpers import read_tsv, require

@@ -20,8 +20,8 @@ from bloodmark.errors import InputError
 from bloodmark.reads import collapser, fastq, features, native, trimming
 from bloodmark.reads.engine import collapse
 from bloodmark.reads.files import open_reads
-from bloodmark.study.kits import kits
-from bloodmark.study.read_options import Counting, Trimming
+from bloodmark.reads.kits import kits
+from bloodmark.reads.options import Counting, Trimming
 
 PAGE = mmap.PAGESIZE
 PIECES = [

@@ -13,10 +13,10 @@ from bloodmark.reads import features, matrix
 from bloodmark.reads.blocks import pack
 from bloodmark.reads.collapser import Collapser
 from bloodmark.reads.engine import collapse
-from bloodmark.reads.features import count_features
-from bloodmark.reads.matrix import stack_rows
-from bloodmark.study.read_options import Counting, Trimming
-from bloodmark.study.settings.reads import ReadSettings
+from bloodmark.features.counting import count_features
+from bloodmark.features.stacking import stack_rows
+from bloodmark.reads.options import Counting, Trimming
+from bloodmark.settings.reads import ReadSettings
 from read_files import counted
 
 SEQUENCES = st.lists(

@@ -198,6 +198,6 @@ def test_collapsed_reads_have_no_first(tmp_path):
 
 
 def test_a_sample_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(collapser, "MOST_SEQUENCES", 100)
+    monkeypatch.setattr(collapser, "MAX_SEQUENCES", 100)
     with pytest.raises(InputError, match=r"a\.fq: a sample may hold 100 distinct .*reads\.first"):
         inserts(saved(tmp_path / "a.fq", TEXT))

@@ -1,4 +1,4 @@
-"""Finding each file's layout, and holding a declared one against the reads."""
+"""AuditResult each file's layout, and holding a declared one against the reads."""
 
 import random
 
@@ -6,8 +6,8 @@ import pytest
 
 from bloodmark.errors import InputError
 from bloodmark.reads.layout import inspect_file
-from bloodmark.study.kits import Layout, check_kit, kits
-from bloodmark.study.read_options import Trimming
+from bloodmark.reads.kits import Layout, check_kit, kits
+from bloodmark.reads.options import Trimming
 from read_files import CATALOGUE, LET_7A, QIASEQ, TRUSEQ, fastq, inserts, saved, simulated
 
 REAL = {

@@ -7,8 +7,8 @@ import pytest
 
 from bloodmark.errors import InputError
 from bloodmark.reads.qc import choose_unit
-from bloodmark.report.qc import describe_libraries, warnings
-from bloodmark.report.section import Section
+from bloodmark.report.libraries import describe_libraries, warnings
+from bloodmark.display.section import Section
 from read_files import TRUSEQ, fastq, inserts, saved, simulated
 
 FILES = {

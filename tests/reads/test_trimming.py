@@ -16,8 +16,8 @@ from bloodmark.reads.layout import FileStart
 from bloodmark.reads.qc import choose_unit
 from bloodmark.reads.table import read_order, read_table, write_table
 from bloodmark.reads.trimming import Trimmer
-from bloodmark.study.kits import Layout, kits
-from bloodmark.study.read_options import Trimming
+from bloodmark.reads.kits import Layout, kits
+from bloodmark.reads.options import Trimming
 from read_files import LET_7A, MIR_16, QIASEQ, TRUSEQ, counted, fastq, inserts, saved, simulated
 
 LOSSES = ("adapter_only", "too_short", "low_quality", "too_long")

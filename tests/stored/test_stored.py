@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from bloodmark.models.registry import MODELS
-from bloodmark.models.storage import FORMAT
+from bloodmark.model_file.storage import FORMAT
 from bloodmark.prediction import predict
 from bloodmark.reads.table import read_table
 from helpers import read_tsv

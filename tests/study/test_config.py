@@ -2,8 +2,8 @@ import pytest
 
 from bloodmark.errors import InputError
 from bloodmark.paths import ROOT
-from bloodmark.study.config import gather, parse_assignments, validated
-from bloodmark.study.settings.study import StudyConfig
+from bloodmark.settings.loading import gather, parse_assignments, validated
+from bloodmark.settings.study import StudyConfig
 from bloodmark.study.study import load_study
 
 LABELS = ["RRMS"] * 3 + ["PPMS"] * 3 + ["healthy"] * 4 + ["No"] * 2

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from bloodmark.errors import InputError
 from bloodmark.paths import file_name
-from bloodmark.study.settings.columns import Columns
+from bloodmark.settings.columns import Columns
 from bloodmark.study.sheet import check_sources, parse_sheet, read_sheet
 
 CLEAN = "sample\tlabel\tage\n007\tMS\t31\n7\tMS\t40\n1e3\tcontrol\t52\nNA\tcontrol\t29\n"

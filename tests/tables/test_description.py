@@ -7,11 +7,11 @@ from scipy import stats
 from sklearn.decomposition import PCA
 
 from bloodmark.report.cohort import show_cohort
-from bloodmark.report.pca import project
-from bloodmark.report.section import Section
+from bloodmark.display.pca import project
+from bloodmark.display.section import Section
 from bloodmark.report.structure import show_structure
-from bloodmark.study.settings.genotypes import GenotypeSettings
-from bloodmark.study.settings.tables import PreprocessSettings
+from bloodmark.settings.genotypes import GenotypeSettings
+from bloodmark.settings.tables import PreprocessSettings
 from cohorts import cohort
 from helpers import read_tsv
 

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bloodmark.errors import InputError
-from bloodmark.study.settings.columns import Columns
+from bloodmark.settings.columns import Columns
 from bloodmark.study.sheet import read_sheet
 from table_files import read, saved
 
@@ -130,7 +130,7 @@ def test_a_table_past_a_limit_is_refused_within_a_gigabyte(tmp_path, write, mess
     write(tmp_path / "table")
     script = (
         "from pathlib import Path\n"
-        "from bloodmark.study.settings.tables import TableSettings\n"
+        "from bloodmark.settings.tables import TableSettings\n"
         "from bloodmark.tables.numeric_table import read_numeric_table\n"
         "read_numeric_table(Path('table'), 'counts', [f's{n}' for n in range(5000)], TableSettings())"
     )

@@ -7,11 +7,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from bloodmark.dataset import Dataset
-from bloodmark.study.settings.genotypes import GenotypeSettings
-from bloodmark.study.settings.tables import PreprocessSettings
-from bloodmark.tables.combat import ComBat
-from bloodmark.tables.microarray import quantile_normalise, quantile_reference
-from bloodmark.tables.preprocessing import normalise, preparation
+from bloodmark.settings.genotypes import GenotypeSettings
+from bloodmark.settings.tables import PreprocessSettings
+from bloodmark.preprocess.combat import ComBat
+from bloodmark.preprocess.microarray import quantile_normalise, quantile_reference
+from bloodmark.preprocess.preprocessor import normalise, preparation
 from helpers import require
 from table_files import read
 

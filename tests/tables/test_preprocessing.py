@@ -9,9 +9,9 @@ from sklearn.base import clone
 
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError
-from bloodmark.study.settings.genotypes import GenotypeSettings
-from bloodmark.study.settings.tables import PreprocessSettings
-from bloodmark.tables.preprocessing import normalise, preparation
+from bloodmark.settings.genotypes import GenotypeSettings
+from bloodmark.settings.tables import PreprocessSettings
+from bloodmark.preprocess.preprocessor import normalise, preparation
 
 KINDS = ["reads", "counts", "microarray", "analytes"]
 

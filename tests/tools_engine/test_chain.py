@@ -18,8 +18,8 @@ from bloodmark.reads.tools import fastqc, programs, staging, trimmomatic
 from bloodmark.reads.tools.engine import collapse_trimmed
 from bloodmark.reads.tools.fragments import cut_blocks
 from bloodmark.reads.tools.inserts import fasta_record
-from bloodmark.study.kits import kits
-from bloodmark.study.read_options import Trimming
+from bloodmark.reads.kits import kits
+from bloodmark.reads.options import Trimming
 from compare_engines import compare
 
 LET_7A = "TGAGGTAGTAGGTTGTATAGTT"

@@ -13,7 +13,7 @@ import pytest
 
 from archive_server import Archive, simulated_fastq
 from bloodmark.paths import file_name
-from bloodmark.tsv import write_rows
+from bloodmark.io.tsv import write_rows
 from helpers import QUICK, bloodmark, read_tsv
 
 pytestmark = pytest.mark.xdist_group("tools_engine")

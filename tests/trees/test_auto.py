@@ -6,10 +6,10 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.utils.class_weight import compute_sample_weight
 
-from bloodmark.models.auto import AutoClassifier
+from bloodmark.models.auto.classifier import AutoClassifier
 from bloodmark.models.forest import Forest
 from bloodmark.models.logistic import RidgeLogistic
-from bloodmark.models.ridge import dual_ridge, ridge
+from bloodmark.models.auto.ridge import dual_ridge, ridge
 from cohorts import cohort
 
 NEW = 800

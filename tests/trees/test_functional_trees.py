@@ -10,9 +10,9 @@ from scipy.stats import entropy
 
 from benchmarks import weka
 from bloodmark.models import logitboost
-from bloodmark.models.c45 import best_thresholds, smallest_branch
-from bloodmark.models.functional_tree import FunctionalTree, probabilities
-from bloodmark.models.real_adaboost import BoostedFunctionalTrees
+from bloodmark.models.functional_trees.c45 import best_thresholds, smallest_branch
+from bloodmark.models.functional_trees.tree import FunctionalTree, probabilities
+from bloodmark.models.functional_trees.adaboost import BoostedFunctionalTrees
 from check_functional_trees import held_out_calls, mcnemar_p, raw_table
 from cohorts import cohort
 from helpers import require

@@ -4,9 +4,9 @@ import pytest
 from scipy.stats import false_discovery_control, fisher_exact
 
 from bloodmark.errors import InputError
-from bloodmark.evaluation.enrichment import background, enrichment
-from bloodmark.evaluation.signatures import membership, pairwise_overlap, regions, signature
-from bloodmark.tables.genes import read_gene_sets, read_probe_map
+from bloodmark.biomarkers.enrichment import background, enrichment
+from bloodmark.biomarkers.signatures import membership, pairwise_overlap, regions, signature
+from bloodmark.biomarkers.genes import read_gene_sets, read_probe_map
 
 PROBES = ["1007_s_at", "1053_at", "117_at", "121_at"]
 GENES = {"1007_s_at": "DDR1 /// MIR4640", "1053_at": "RFC2", "121_at": "PAX8"}

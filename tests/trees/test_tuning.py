@@ -7,10 +7,10 @@ from sklearn.metrics import f1_score
 from bloodmark.errors import InputError
 from bloodmark.models import tuning
 from bloodmark.models.forest import Forest
-from bloodmark.models.real_adaboost import BoostedFunctionalTrees
+from bloodmark.models.functional_trees.adaboost import BoostedFunctionalTrees
 from bloodmark.models.registry import MODELS
 from bloodmark.models.splitting import grouped_folds
-from bloodmark.models.tuning import best_threshold, tune
+from bloodmark.validation.tuning import best_threshold, tune
 from cohorts import cohort, recipe
 
 GRIDS = {

@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from bloodmark.paths import ROOT
-from bloodmark.study.config import gather, validated
-from bloodmark.study.settings.study import StudyConfig
+from bloodmark.settings.loading import gather, validated
+from bloodmark.settings.study import StudyConfig
 from cohorts import cohort, write_study
 from helpers import QUICK, bloodmark, read_tsv
 

@@ -4,16 +4,16 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from bloodmark import lifecycle
 from bloodmark.errors import InputError
-from bloodmark.jobs.runner import import_quickly
-from bloodmark.launch import run_workflow
 from bloodmark.paths import ROOT
-from bloodmark.study.config import gather, merged, parse_assignments, validated
-from bloodmark.study.settings.archive import ArchiveSettings
-from bloodmark.study.settings.study import TableKind
+from bloodmark.runtime import lifecycle
+from bloodmark.runtime.launch import run_workflow
+from bloodmark.runtime.runner import long_lived
+from bloodmark.settings.archive import ArchiveSettings
+from bloodmark.settings.loading import gather, merged, parse_assignments, validated
+from bloodmark.settings.study import TABLE_KINDS
 
 
 def parser() -> argparse.ArgumentParser:
@@ -32,7 +32,7 @@ def parser() -> argparse.ArgumentParser:
     study = command("run", run, "Run a study. Arguments after -- go to Snakemake.")
     study.add_argument("--config", type=Path, action="append", default=[], help="the study's YAML file")
     demo = command("demo", run, "Run a small simulated study.")
-    demo.set_defaults(config=[lifecycle.DEMO], samples=None, table=None, kind=None)
+    demo.set_defaults(config=[lifecycle.DEFAULT_CONFIG], samples=None, table=None, kind=None)
     start = command("init", init, "Write a sheet and a config for public accessions.")
     start.add_argument("accessions", nargs="+", metavar="ACCESSION", help="a BioProject, SRP, GSE or run")
     start.add_argument("--out", type=Path, required=True, help="the folder to write them in")
@@ -44,7 +44,7 @@ def parser() -> argparse.ArgumentParser:
         each.add_argument(
             "--table", action="append", help="a table of measurements; repeat it to merge several"
         )
-        each.add_argument("--kind", choices=get_args(TableKind), help="what the table holds")
+        each.add_argument("--kind", choices=TABLE_KINDS, help="what the table holds")
     for each in (study, demo):
         each.add_argument("--models", help="comma-separated model names (default: auto)")
         each.add_argument("--until", choices=["features"], help="stop at the feature matrix; needs no labels")
@@ -66,7 +66,6 @@ def run(options: argparse.Namespace, extra: list[str]) -> None:
     config = gather(
         map(find_config, options.config), merged(parse_assignments(options.set), given), Path.cwd()
     )
-    import_quickly("snakemake.cli")
     run_workflow(config, options.until or "all", options.cores, extra)
     if not extra:
         lifecycle.announce(Path(config["out"]).resolve(), not options.until)
@@ -84,10 +83,11 @@ def init(options: argparse.Namespace, extra: list[str]) -> None:
 
 
 def predict(options: argparse.Namespace, extra: list[str]) -> None:
-    prediction = import_quickly("bloodmark.prediction")
-    result = prediction.predict(
-        options.model, options.samples, options.table, parse_assignments(options.set), options.cores
-    )
+    with long_lived():
+        from bloodmark import prediction
+
+    settings = parse_assignments(options.set) | ({"kind": options.kind} if options.kind else {})
+    result = prediction.predict(options.model, options.samples, options.table, settings, options.cores)
     print(prediction.write_prediction(result, options.out))
 
 

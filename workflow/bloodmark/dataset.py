@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bloodmark.errors import InputError, suggest
+from bloodmark.io.column import Column, find_column
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -21,37 +24,50 @@ SPARSE_PARTS = ("data", "indices", "indptr")
 class Dataset:
     """Measurements as they were read. Nothing in here was learnt across samples."""
 
-    kind: str  # reads, counts, microarray, analytes or genotypes
-    values: (
-        Any  # rows x features: a SciPy CSR array for reads, else dense with NaN (genotypes: "") if missing
-    )
+    kind: str  # the name of a module in `kinds`
+    values: Any  # rows x features: a SciPy CSR array for reads, else dense with NaN or "" where missing
     features: np.ndarray  # names; bytes for reads, which can have millions
     samples: np.ndarray  # each row's sample id, repeated where rows are fragments of a sample
     detection: np.ndarray | None = None  # detection p-values, shaped like `values`
     totals: np.ndarray | None = None  # each row's depth, counting features that `values` leaves out
     sequences: np.ndarray | None = None  # the path of each row's collapsed table
     notes: dict[str, Any] = field(default_factory=dict)  # what the reader met, as JSON data
-    # Row by row, as text with "" if missing: sample, subject, group, label, batch, split, then covariates.
-    # Attached by an analysis, so that correcting a label never rebuilds the matrix.
-    sheet: pd.DataFrame | None = None
+    # An analysis attaches these two, so that correcting a label never rebuilds the matrix.
+    sheet: pd.DataFrame | None = (
+        None  # its design, as text: sample, subject, group, label, batch, split, stratum
+    )
+    sheet_columns: tuple[Column, ...] = ()  # the user's own columns, apart from the design
 
     def __len__(self) -> int:
         return len(self.samples)
 
+    @property
+    def design(self) -> pd.DataFrame:
+        assert self.sheet is not None, "no analysis has attached its design"
+        return self.sheet
+
     def column(self, name: str) -> np.ndarray:
-        """A column of the sheet, in any letter case; all "" where there is none."""
-        if self.sheet is not None:
-            for header in self.sheet:
-                if header.casefold() == name.casefold():
-                    return np.array(self.sheet[header].tolist(), dtype=str)
-        return np.full(len(self), "")
+        """A column of the design."""
+        return np.array(self.design[name].tolist(), dtype=str)
+
+    def assign(self, **columns: object) -> Dataset:
+        """With these columns of the design replaced."""
+        return replace(self, sheet=self.design.assign(**columns))
+
+    def sheet_column(self, name: str) -> Column:
+        """One of the user's columns, by its header or its role, in any letter case."""
+        if column := find_column(self.sheet_columns, name):
+            return column
+        headers = [column.header for column in self.sheet_columns]
+        raise InputError(f"The sheet has no column {name!r}. {suggest(name, headers)}")
 
     def take(self, rows: Sequence[int] | np.ndarray) -> Dataset:
         """The rows at these positions."""
         rows = np.asarray(rows)
         arrays = {name: array[rows] for name, array in self._row_arrays().items()}
         sheet = None if self.sheet is None else self.sheet.iloc[rows].reset_index(drop=True)
-        return replace(self, values=self.values[rows], sheet=sheet, **arrays)
+        columns = tuple(column.take(rows) for column in self.sheet_columns)
+        return replace(self, values=self.values[rows], sheet=sheet, sheet_columns=columns, **arrays)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

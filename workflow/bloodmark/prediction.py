@@ -1,27 +1,31 @@
 """Classifying new samples with a saved model."""
 
+import json
+import subprocess
+import sys
 import tempfile
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bloodmark.dataset import Dataset
+from bloodmark.display.scores import score_lines
 from bloodmark.errors import InputError, listed
-from bloodmark.evaluation.fold_loop import predict_samples
-from bloodmark.evaluation.metrics import score_with_intervals
-from bloodmark.launch import run_workflow
-from bloodmark.models.storage import SavedModel, load_saved
-from bloodmark.report.headline import score_lines
-from bloodmark.study.cohort import class_labels, covariate_name, label_column
-from bloodmark.study.config import gather, merged, validated
-from bloodmark.study.settings.analysis import Analysis
-from bloodmark.study.settings.study import StudyConfig
-from bloodmark.study.sheet import Sheet, read_sheet
-from bloodmark.tsv import write_tsv
+from bloodmark.io.tsv import write_tsv
+from bloodmark.kinds import kind_named
+from bloodmark.model_file.description import BLOCK_KEYS, SHEET_KEYS, as_config
+from bloodmark.model_file.storage import SavedModel, load_saved
+from bloodmark.settings.analysis import Analysis
+from bloodmark.settings.loading import gather, merged, validated
+from bloodmark.settings.study import StudyConfig
+from bloodmark.study.labels import design_rows, sheet_columns
+from bloodmark.study.sheet import HEADER_ROWS, Sheet, read_sheet, read_sheet_rows
+from bloodmark.validation.cohort import attach, merge_rows, merged_row_numbers
+from bloodmark.validation.metrics import Scorer
 
 FilePath = str | Path
 
@@ -41,24 +45,24 @@ def predict(
     cores: int | None = None,
 ) -> Prediction:
     """Classify the sheet's samples, read as the model's training samples were. `settings` are config keys."""
-    saved = load_saved(Path(model))
-    config = reading_config(saved, samples, table, settings or {})
+    saved, settings = load_saved(Path(model)), settings or {}
+    stored = as_config(saved.description.sheet, SHEET_KEYS)
+    analysis = Analysis(**stored["analysis"])
+    config = reading_config(saved, samples, table, settings)
+    config["columns"] = columns_present(Path(samples), stored.get("columns", {}), config.get("columns", {}))
     checked = validated(StudyConfig, config)
-    sheet = read_sheet(Path(samples), checked.columns)
+    sheet = read_sheet(Path(samples), checked.columns, checked.tables.decimal)
     if checked.kind is not None:
-        from bloodmark.tables.reading import read_dataset
-
-        ids = [sample.id for sample in sheet.samples]
-        return classify(
-            saved, read_dataset(checked.table, checked.kind, ids, checked.tables, checked.genotypes), sheet
+        data = kind_named(checked.kind).read(
+            checked.table, sheet.ids.tolist(), checked.tables, checked.genotypes
         )
+        return classify(saved, data, sheet, analysis)
     with tempfile.TemporaryDirectory(prefix="bloodmark-") as scratch:
-        folder = Path(config["out"] if "out" in (settings or {}) else scratch)
-        with redirect_stdout(None):
-            run_workflow(config | {"out": str(folder)}, "features", cores)
+        folder = Path(config["out"] if "out" in settings else scratch)
+        count_in_subprocess(config | {"out": str(folder)}, Path(scratch, "config.yaml"), cores)
         data = Dataset.load(folder / "features/matrix")
         assert data.sequences is not None
-        return classify(saved, replace(data, sequences=f"{folder}/" + data.sequences), sheet)
+        return classify(saved, replace(data, sequences=f"{folder}/" + data.sequences), sheet, analysis)
 
 
 def reading_config(
@@ -67,69 +71,82 @@ def reading_config(
     table: FilePath | Sequence[FilePath] | None,
     settings: dict[str, Any],
 ) -> dict[str, Any]:
-    kind = saved.model.recipe.kind
-    if (kind == "reads") == bool(table):
+    [block] = saved.description.inputs
+    if settings.get("kind", block.kind) != block.kind:
+        raise InputError(f"This model was trained on {block.kind}, so it cannot classify {settings['kind']}.")
+    if (kind_named(block.kind).table is None) == bool(table):
         needs = "a sheet with `reads` or `run`, and no --table" if table else "their measurements in --table"
-        raise InputError(f"This model was trained on {kind}, so new samples need {needs}.")
-    given = saved.about["reading"] | {"samples": str(samples)}
+        raise InputError(f"This model was trained on {block.kind}, so new samples need {needs}.")
+    given = as_config(block.reading, BLOCK_KEYS) | {"samples": str(samples)}
     if table:
         given |= {
-            "kind": kind,
-            "table": [str(t) for t in ([table] if isinstance(table, FilePath) else table)],
+            "kind": block.kind,
+            "table": list(map(str, [table] if isinstance(table, FilePath) else table)),
         }
-    else:
-        counted = "molecules" if saved.about["notes"]["counting"]["molecules"] else "reads"
-        given = merged(given, {"reads": {"count": counted}})
     return gather([], merged(given, settings), Path.cwd())
 
 
-def classify(saved: SavedModel, data: Dataset, sheet: Sheet) -> Prediction:
-    model = saved.model
-    fields = {sample.id: sample.fields for sample in sheet.samples}
-    rows = pd.DataFrame([fields[sample] for sample in data.samples.tolist()], dtype=str)
-    subjects = rows.get("subject", rows["sample"]).replace("", None).fillna(rows["sample"])
-    given = external_labels(saved, sheet)
-    labels = [given.get(sample, "") for sample in rows["sample"]]
-    data = replace(
-        data, sheet=rows.rename(columns=covariate_name).assign(subject=subjects, group=subjects, label=labels)
-    )
-    saved.training.check_complete(data)
-    table = predict_samples(model, data, repeat=1).assign(distance=saved.training.distances(data))
-    table["unlike_training"] = table["distance"] > 1
+def columns_present(sheet: Path, trained: dict[str, str], given: dict[str, str]) -> dict[str, str]:
+    """The training sheet's own headers hold where the new sheet has them too. It may use the usual ones instead."""
+    cells = {cell.casefold() for _, row in read_sheet_rows(sheet)[:HEADER_ROWS] for cell in row}
+    return {role: header for role, header in trained.items() if header.casefold() in cells} | given
 
-    cautions = list(model.preparation.cautions(data)) if hasattr(model.preparation, "cautions") else []
-    if saved.about["simulated"]:
-        cautions.append("This model was trained on simulated data.")
-    if len(unlike := table["sample"][table["unlike_training"]]):
+
+def count_in_subprocess(config: dict[str, Any], saved: Path, cores: int | None) -> None:
+    """Snakemake changes the folder, streams and signal handlers of its process, which must not be the caller's."""
+    saved.write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")
+    command = [sys.executable, "-m", "bloodmark", "run", "--config", str(saved), "--until", "features"]
+    options = ["--cores", str(cores)] if cores else []
+    result = subprocess.run(command + options, capture_output=True, text=True, errors="replace")
+    if result.returncode:
+        raise InputError(result.stderr.rpartition("Error: ")[2].strip())
+
+
+def classify(saved: SavedModel, data: Dataset, sheet: Sheet, analysis: Analysis) -> Prediction:
+    model, cautions = saved.model, []
+    if analysis.merge_by and analysis.merge_by not in sheet:
         cautions.append(
-            f"Unlike the training samples, so the prediction is not to be trusted: {listed(unlike)}."
+            f"The model was trained on averages of each subject's rows by {analysis.merge_by!r}. The sheet has no "
+            "such column, so each row was classified alone."
         )
-    known = table[table["label"].isin(model.classes)]
-    if foreign := sorted(set(table["label"]) - {"", *model.classes}):
-        cautions.append(f"Not scored, since the model has no such class: samples labelled {listed(foreign)}.")
-    if seen := sorted(set(known["subject"]) & set(saved.about["subjects"])):
-        cautions.append(
-            f"Training subjects also had the ids {listed(seen)}. If they are the same people, the scores are not "
-            "an external validation."
-        )
-    metrics = (
-        score_with_intervals(known, model.classes, model.recipe.positive, model.recipe.seed)
-        if len(known)
-        else None
+        analysis = analysis.model_copy(update={"merge_by": None})
+    design = pd.DataFrame(design_rows(sheet, analysis, np.arange(len(sheet.samples))), dtype=str)
+    spelling = {label.casefold(): label for label in model.outcome.classes}
+    labels = [spelling.get(label.casefold(), label) for label in design["label"]]
+    # Labels stay out until the scoring, so that they cannot decide which rows are averaged.
+    design = design.assign(group=design["subject"], label="")
+    data = attach(data, design, sheet_columns(sheet, analysis, sheet.ids))
+    merged_row = merged_row_numbers(design) if analysis.merge_by else np.arange(len(design))
+    data = merge_rows(data)
+    saved.training.check_complete(data)
+    table = model.predict(data, repeat=1).assign(distance=saved.training.distances(data)).iloc[merged_row]
+    table = table.assign(sample=sheet.ids, label=labels, unlike_training=table["distance"] > 1).reset_index(
+        drop=True
     )
+
+    cautions += [*model.preprocessor.cautions(data), *doubts(saved, table)]
+    scored = table.assign(row=merged_row).drop_duplicates(["row", "label"])
+    known = scored[scored["label"].isin(model.outcome.classes)]
+    scorer = Scorer(model.outcome, saved.description.seed, cross_validated=False)
+    metrics = scorer.intervals(known) if len(known) else None
     return Prediction(table.drop(columns=["repeat", "subject", "group", "label"]), metrics, cautions)
 
 
-def external_labels(saved: SavedModel, sheet: Sheet) -> dict[str, str]:
-    """Each sample's class, under the analysis's own column, threshold and merging."""
-    analysis = Analysis(**saved.about["labelling"])
-    if label_column(analysis).casefold() not in sheet.columns:
-        return {}
-    spelling = {label.casefold(): label for label in saved.model.classes}
-    labels = class_labels(sheet.samples, sheet, analysis)
-    return {
-        s.id: spelling.get(label.casefold(), label) for s, label in zip(sheet.samples, labels, strict=True)
-    }
+def doubts(saved: SavedModel, table: pd.DataFrame) -> Iterator[str]:
+    description = saved.description
+    if description.simulated:
+        yield "This model was trained on simulated data."
+    if len(unlike := table["sample"][table["unlike_training"]]):
+        yield f"Unlike the training samples, so the prediction is not to be trusted: {listed(unlike)}."
+    if foreign := sorted(set(table["label"]) - {"", *description.classes}):
+        yield f"Not scored, since the model has no such class: samples labelled {listed(foreign)}."
+    if seen := sorted(
+        set(table["subject"][table["label"].isin(description.classes)]) & set(description.subjects)
+    ):
+        yield (
+            f"Training subjects also had the ids {listed(seen)}. If they are the same people, the scores are not "
+            "an external validation."
+        )
 
 
 def write_prediction(prediction: Prediction, path: Path) -> str:

@@ -1,18 +1,5 @@
 # Named biomarkers and the smallest panel.
 
-from bloodmark import lifecycle
-
-ANNOTATION = study.config.annotation
-MIRBASE = "downloads/mirbase_mature.fa"
-REFERENCE = MIRBASE if ANNOTATION.mirbase else study.annotation_fasta
-WITH_BIOMARKERS = [name for name, analysis in study.analyses.items() if not analysis.brief]
-
-if ANNOTATION.fasta:
-    from bloodmark.evaluation.biomarkers.reference import check_reference
-
-    with lifecycle.plain_errors():
-        check_reference(ANNOTATION.fasta)
-
 
 rule fetch_mirbase:
     output:
@@ -25,64 +12,56 @@ rule fetch_mirbase:
     conda:
         environment()
     resources:
-        mem_mb=memory(500),
-        runtime=minutes(15),
+        mem_mb=scaled(500),
+        runtime=scaled(15),
     params:
-        files=files,
-        settings=untracked(url=ANNOTATION.mirbase_url, archive=ARCHIVE),
-        url=ANNOTATION.mirbase_url,
+        **arguments(tracked=False, url=study.config.annotation.mirbase_url, archive=ARCHIVE),
+        url=study.config.annotation.mirbase_url,
     shell:
-        job("annotation:fetch_mirbase", rerun_on_upgrade=False)
+        job("mirbase:fetch_mirbase")
+
+
+rule match_genes:
+    input:
+        **{key: user_file(path) for key, path in GENE_FILES.items()},
+        matrix=MATRIX,
+    output:
+        genes="work/genes.json",
+    log:
+        "logs/match_genes.log",
+    # The map of another platform should stop the run before the long work, not after it.
+    priority: 10
+    conda:
+        environment()
+    resources:
+        mem_mb=scaled(1500),
+        runtime=scaled(10),
+    params:
+        **arguments(),
+        replaced=fingerprint([study.config.annotation.probe_map, study.config.annotation.gene_sets]),
+    shell:
+        job("biomarkers:match_genes")
 
 
 rule biomarkers:
     input:
         matrix=matrix_of,
-        design=rules.design.output.design,
-        folds=for_each_model("folds/{analysis}/{model}"),
-        fasta=user_file(REFERENCE),
-        probe_map=user_file(GENE_FILES["probe_map"]),
+        design=DESIGN,
+        records=fold_records,
+        fasta=user_file(MIRBASE if study.config.annotation.mirbase else study.reference("fasta")),
+        probe_map=user_file(study.reference("probe_map")),
     output:
-        table="work/biomarkers/{analysis}.tsv",
-        section=directory("work/sections/{analysis}/biomarkers"),
+        folder=directory("work/sections/{analysis}/biomarkers"),
     log:
         "logs/biomarkers/{analysis}.log",
+    priority: 2
     conda:
         environment()
     resources:
-        mem_mb=memory(2000, per_input_mb=4),
-        runtime=minutes(30, per_input_mb=0.05),
+        mem_mb=scaled(2000, per_input_mb=4),
+        runtime=scaled(30, per_input_mb=0.05),
     params:
-        files=files,
-        settings=settings(
-            analysis=analysis_of,
-            recipe=plain_recipe_of,
-            species=ANNOTATION.species,
-            simulated=study.simulated,
-            inputs=fingerprint([ANNOTATION.fasta, ANNOTATION.probe_map]),
-        ),
+        **about_analysis(owners=fold_owners, annotation={"species": study.config.annotation.species}),
+        replaced=fingerprint([study.config.annotation.fasta, study.config.annotation.probe_map]),
     shell:
-        job("biomarkers:write_biomarkers")
-
-
-rule biomarkers_table:
-    input:
-        tables=expand(rules.biomarkers.output.table, analysis=WITH_BIOMARKERS),
-    output:
-        joined=report("biomarkers.tsv", category="Tables"),
-    log:
-        "logs/biomarkers_table.log",
-    localrule: True
-    conda:
-        environment()
-    resources:
-        mem_mb=memory(300),
-        runtime=minutes(5),
-    params:
-        files=files,
-        settings=settings(),
-    shell:
-        job("annotation:join_tables")
-
-
-SECTIONS += [(50, f"work/sections/{name}/biomarkers") for name in WITH_BIOMARKERS]
+        job("biomarkers:name_biomarkers")

@@ -1,66 +1,134 @@
-# The targets, and the page and tables that gather every analysis.
+# The report's sections, the tables that gather every analysis, and the page.
+# bloodmark/report/registry.py lists the sections, each with what it waits for.
 
 
-localrules:
-    all,
-    features,
-
-
-rule features:
+rule describe:
     input:
-        MATRIX,
-        "qc.tsv",
+        unpack(inputs_to_describe),
+        matrix=matrix_of,
+        design=DESIGN,
+    output:
+        folder=directory("work/sections/{analysis}/after_{after}"),
+    log:
+        "logs/describe/{analysis}/{after}.log",
+    conda:
+        environment()
+    resources:
+        mem_mb=scaled(2000, per_input_mb=6),
+        runtime=scaled(60, per_input_mb=0.05),
+    params:
+        **about_analysis(
+            after=lambda wildcards: wildcards.after,
+            owners=fold_owners,
+            annotation={"signature_size": study.config.annotation.signature_size},
+            genotypes=study.config.genotypes,
+            reads=READS,
+        ),
+    shell:
+        job("report:describe_analysis")
 
 
-if study.unanswerable:
+rule describe_study:
+    input:
+        unpack(inputs_to_describe_study),
+        matrix=MATRIX,
+    output:
+        folder=directory("work/study_sections/after_{after}"),
+    log:
+        "logs/describe_study/{after}.log",
+    conda:
+        environment()
+    resources:
+        mem_mb=scaled(1500, per_input_mb=1),
+        runtime=scaled(10),
+    params:
+        **arguments(
+            after=lambda wildcards: wildcards.after,
+            simulated=study.simulated,
+            has_leaky=bool(study.config.leaky),
+            has_fragments=study.needs_read_order,
+            figures=study.config.figures,
+            series=lambda wildcards: figure_series(study),
+        ),
+    shell:
+        job("report:describe_study")
 
-    # Reached only if hooks are off: lifecycle.before_jobs stops the run first, unless it ends at `features`.
-    rule all:
-        input:
-            rules.features.input,
-        params:
-            cause=lambda wildcards: study.unanswerable,
-        shell:
-            "echo {params.cause:q} >&2; exit 1"
 
-else:
+rule gather_scores:
+    input:
+        scores=expand(SCORES, analysis=study.analyses),
+        protocols=protocol_files() if study.config.leaky else [],
+    output:
+        **{
+            name: report(f"{name}.tsv", category="Tables")
+            for name in ("metrics", "predictions", *study.optional_tables)
+        },
+    log:
+        "logs/gather_scores.log",
+    conda:
+        environment()
+    resources:
+        mem_mb=scaled(1000, per_input_mb=20),
+        runtime=scaled(10),
+    params:
+        **arguments(analyses=[analysis.name for analysis in study.analyses.values()]),
+    shell:
+        job("report:gather_scores")
 
-    rule report:
-        input:
-            results=[f"work/results/{name}" for name in study.analyses],
-            sections=[folder for _, folder in sorted(SECTIONS, key=lambda section: section[0])],
-            audit="work/audit.json",
-        output:
-            page=report("report.html", category="Report"),
-            metrics=report("metrics.tsv", category="Tables"),
-            predictions=report("predictions.tsv", category="Tables"),
-            figures=report(
-                directory("figures"),
-                patterns=["{name}.png"],
-                category="Figures",
-                labels={"figure": "{name}"},
+
+rule gather_findings:
+    input:
+        sections=[folder for name in study.analyses for folder in finding_sections(name)],
+    output:
+        audit=report("audit.tsv", category="Tables"),
+        biomarkers=report("biomarkers.tsv", category="Tables"),
+        leaky="leaky_metrics.tsv",
+    log:
+        "logs/gather_findings.log",
+    conda:
+        environment()
+    resources:
+        mem_mb=scaled(1000),
+        runtime=scaled(10),
+    params:
+        **arguments(),
+    shell:
+        job("report:gather_findings")
+
+
+rule report:
+    input:
+        sections=[
+            *expand(rules.describe_study.output.folder, after=["data", "analyses"]),
+            *(
+                folder
+                for name in study.analyses
+                for folder in described_sections(name) + finding_sections(name)
             ),
-            tables=directory("tables"),
-            summary="work/summary.txt",
-        log:
-            "logs/report.log",
-        conda:
-            environment()
-        resources:
-            mem_mb=memory(1500, per_input_mb=4),
-            runtime=minutes(10),
-        params:
-            files=files,
-            settings=settings(
-                config=study.config,
-                positions=sorted(position for position, _ in SECTIONS),
-            ),
-        shell:
-            job("report:write_report")
+        ],
+    output:
+        page=report("report.html", category="Report"),
+        figures=report(
+            directory("figures"), patterns=["{name}.png"], category="Figures", labels={"figure": "{name}"}
+        ),
+        tables=directory("tables"),
+        summary="work/summary.txt",
+    log:
+        "logs/report.log",
+    conda:
+        environment()
+    resources:
+        mem_mb=scaled(1500),
+        runtime=scaled(10),
+    params:
+        **arguments(config=study.config),
+    shell:
+        job("report:write_report")
 
-    rule all:
-        input:
-            rules.features.input,
-            rules.report.output,
-            "audit.tsv",
-            "biomarkers.tsv",
+
+FOLD_FILES = [
+    folder for name in study.analyses for folder in for_each_model("folds/{analysis}/{model}", name)
+]
+# Without usable labels there is no analysis, and `design_audit` says why.
+RESULTS = [*rules.report.output, *rules.gather_scores.output, *rules.gather_findings.output, *FOLD_FILES]
+RESULTS = RESULTS if study.analyses else []

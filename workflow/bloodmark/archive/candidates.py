@@ -5,7 +5,7 @@ from collections import Counter
 
 from bloodmark.errors import listed
 
-MOST_CLASSES = 12
+MAX_CLASSES = 12
 PERSON = re.compile(r"subject|patient|donor|individual|participant|person|animal")
 
 
@@ -21,7 +21,7 @@ def label_candidates(rows: list[dict[str, str]], columns: list[str]) -> dict[str
     found = {}
     for column in columns:
         counts = sample_counts(rows, column)
-        if 2 <= len(counts) <= MOST_CLASSES and len(counts) < counts.total():
+        if 2 <= len(counts) <= MAX_CLASSES and len(counts) < counts.total():
             empty = samples - counts.total()
             found[column] = describe(counts) + (f", empty ({empty})" if empty else "")
     return found
@@ -42,4 +42,4 @@ def subject_candidates(rows: list[dict[str, str]], columns: list[str]) -> dict[s
 
 
 def describe(counts: Counter[str]) -> str:
-    return ", ".join(f"{value!r} ({count})" for value, count in counts.most_common(MOST_CLASSES))
+    return ", ".join(f"{value!r} ({count})" for value, count in counts.most_common(MAX_CLASSES))

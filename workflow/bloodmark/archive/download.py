@@ -6,8 +6,8 @@ from pathlib import Path
 
 import requests
 
-from bloodmark.archive.web import PassingFault, Patience, check_status, connection_faults, persist
-from bloodmark.study.settings.archive import ArchiveSettings
+from bloodmark.archive.web import Backoff, TransientError, check_status, connection_faults, retry
+from bloodmark.settings.archive import ArchiveSettings
 
 CHUNK = 1 << 15
 
@@ -31,9 +31,9 @@ def download(
                 digest.update(chunk)
         if md5 is not None and digest.hexdigest() != md5.lower():
             partial.unlink()
-            raise PassingFault(f"the file's MD5 is {digest.hexdigest()}, not the listed {md5}")
+            raise TransientError(f"the file's MD5 is {digest.hexdigest()}, not the listed {md5}")
 
-    persist(attempt, what, settings)
+    retry(attempt, what, settings)
     partial.replace(target)
 
 
@@ -41,13 +41,13 @@ def chunks(
     url: str, settings: ArchiveSettings, size: int | None, start: int = 0
 ) -> Generator[bytes, None, None]:
     """The file's bytes from `start` on, over as many connections as it takes."""
-    patience = Patience(f"Downloading {url}", settings)
+    backoff = Backoff(f"Downloading {url}", settings)
     position = start
     while size is None or position < size:
         try:
-            for chunk in one_connection(url, position, settings.timeout, patience.what):
+            for chunk in one_connection(url, position, settings.timeout, backoff.what):
                 position += len(chunk)
-                patience.failures = 0
+                backoff.failures = 0
                 yield chunk
                 # A reply that never ends must not fill the disk. The checksum will refuse what was kept.
                 if size is not None and position > size:
@@ -55,19 +55,19 @@ def chunks(
             if size is None:
                 return
             if position < size:
-                raise PassingFault(f"the file ended after {position:,} of {size:,} bytes")
-        except PassingFault as fault:
-            patience.wait_or_give_up(fault)
+                raise TransientError(f"the file ended after {position:,} of {size:,} bytes")
+        except TransientError as fault:
+            backoff.wait_or_give_up(fault)
 
 
 def one_connection(url: str, start: int, timeout: float, what: str) -> Generator[bytes, None, None]:
     headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={start}-"} if start else {})}
     with connection_faults(), requests.get(url, headers=headers, stream=True, timeout=timeout) as response:
         if response.status_code == requests.codes.range_not_satisfiable:
-            raise PassingFault(f"the server's file is shorter than listed: it has no byte {start:,}")
+            raise TransientError(f"the server's file is shorter than listed: it has no byte {start:,}")
         check_status(response, what)
         if response.headers.get("Content-Type", "").startswith("text/html"):
-            raise PassingFault("the server sent a web page instead of the file")
+            raise TransientError("the server sent a web page instead of the file")
         # A server that ignores Range sends everything again.
         repeated = 0 if response.status_code == requests.codes.partial_content else start
         # Undecoded, because some servers declare a .gz file's own compression as Content-Encoding.

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pydantic import BaseModel
 
 from bloodmark.archive.web import Service, unexpected
-from bloodmark.study.settings.archive import ArchiveSettings
+from bloodmark.settings.archive import ArchiveSettings
 
 FIELDS = ("run_accession", "study_accession", "fastq_ftp", "fastq_md5", "fastq_bytes", "read_count")
 # ENA allows 50.

@@ -11,22 +11,14 @@ from bloodmark.archive.candidates import describe, label_candidates, subject_can
 from bloodmark.archive.ena import locate
 from bloodmark.archive.metadata import TECHNICAL, Run, find_runs
 from bloodmark.errors import InputError, listed
-from bloodmark.study.settings.archive import ArchiveSettings
-from bloodmark.study.sheet import HEADERS
-from bloodmark.tsv import write_rows
+from bloodmark.io.spellings import SUBJECT_HEADERS, WITHHELD
+from bloodmark.io.tsv import write_rows
+from bloodmark.settings.archive import ArchiveSettings
 
 # An attribute of one of these names would be read as an instruction to bloodmark.
 RESERVED = {"sample", "run", "label", "reads", "split", "kit", "adapter"}
-# The archives' words for an unknown value. As a subject's id, one would make strangers one person.
-UNKNOWN = (
-    "missing",
-    "not applicable",
-    "not collected",
-    "not provided",
-    "restricted access",
-    "unknown",
-    "n/a",
-)
+# As a subject's id, one of these would make strangers one person.
+UNKNOWN = (*WITHHELD, "unknown", "n/a")
 
 CONFIG = """\
 {title}samples: samples.tsv
@@ -47,7 +39,7 @@ def init_study(accessions: list[str], out: Path, settings: ArchiveSettings) -> N
     rows, submitted = sheet_rows(runs)
     labels = label_candidates(rows, [*submitted, "sample_title", "experiment_title", "library_name"])
     subjects = subject_candidates(rows, submitted)
-    subject = next((name for name in HEADERS["subject"] if name in submitted), "")
+    subject = next((name for name in SUBJECT_HEADERS if name in submitted), "")
     if not subject and any(row["sample"] != run.sample for row, run in zip(rows, runs, strict=True)):
         subject = "biosample"
     changed = settings.model_dump(exclude_defaults=True)
@@ -100,7 +92,7 @@ def sheet_rows(runs: list[Run]) -> tuple[list[dict[str, str]], list[str]]:
         row = {"sample": run.sample + assay, "run": run.accession, "label": ""}
         for tag, column in columns.items():
             value = run.attributes.get(tag, "")
-            row[column] = "" if tag in HEADERS["subject"] and value.casefold().startswith(UNKNOWN) else value
+            row[column] = "" if tag in SUBJECT_HEADERS and value.casefold().startswith(UNKNOWN) else value
         rows.append(row | run.archive_fields)
     return rows, list(columns.values())
 

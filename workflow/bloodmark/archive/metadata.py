@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from bloodmark.archive.ncbi import Ncbi
 from bloodmark.errors import InputError, listed
-from bloodmark.study.settings.archive import ArchiveSettings
+from bloodmark.settings.archive import ArchiveSettings
 
 SRA_ACCESSION = re.compile(r"PRJ[A-Z]{2}\d+|[SED]R[PSXR]\d+|SAM[A-Z]{1,2}\d+")
 GEO_ACCESSION = re.compile(r"GS[EM]\d+")

@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 
 from pysradb.sraweb import SRAweb
 
-from bloodmark.archive.web import PassingFault, Service, unexpected
+from bloodmark.archive.web import Service, TransientError, unexpected
 from bloodmark.errors import InputError, listed
-from bloodmark.study.settings.archive import ArchiveSettings
+from bloodmark.settings.archive import ArchiveSettings
 
 T = TypeVar("T")
 PAGE = 500
-MOST_RECORDS = 20_000
+MAX_RECORDS = 20_000
 
 
 class Ncbi(SRAweb):
@@ -51,9 +51,9 @@ class Ncbi(SRAweb):
         count, history = ask(
             "esearch", parse_search, term=" OR ".join(accessions), usehistory="y", retmode="json"
         )
-        if count > MOST_RECORDS:
+        if count > MAX_RECORDS:
             raise InputError(
-                f"{what}: {count:,} records match, and the limit is {MOST_RECORDS:,}. Name the runs that "
+                f"{what}: {count:,} records match, and the limit is {MAX_RECORDS:,}. Name the runs that "
                 "you need, or export them from NCBI's Run Selector and use that table as the sheet."
             )
         for start in range(0, count, PAGE):
@@ -95,4 +95,4 @@ def parse_packages(body: bytes, size: int) -> list[ElementTree.Element]:
 
 def check_whole(received: int, expected: int) -> None:
     if received < expected:
-        raise PassingFault(f"the reply held {received} of {expected} records")
+        raise TransientError(f"the reply held {received} of {expected} records")

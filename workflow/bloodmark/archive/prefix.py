@@ -11,8 +11,9 @@ from typing import Any
 from isal import igzip, isal_zlib
 
 from bloodmark.archive.download import chunks
-from bloodmark.archive.web import PassingFault, persist
-from bloodmark.study.settings.archive import ArchiveSettings
+from bloodmark.archive.web import TransientError, retry
+from bloodmark.reads.options import first_reads
+from bloodmark.settings.archive import ArchiveSettings
 
 READS_PER_WRITE = 500
 DAMAGE: Any = (igzip.BadGzipFile, isal_zlib.error, EOFError)
@@ -35,17 +36,12 @@ class ChunkReader(io.RawIOBase):
         return count
 
 
-def reads_wanted(first: float, total: int) -> int:
-    """`reads.first` as a number of reads."""
-    return int(first) if first >= 1 else max(1, round(first * total))
-
-
 def download_prefix(
     url: str, target: Path, settings: ArchiveSettings, first: float, size: int, reads: int | None
 ) -> None:
     """Write whole records. A fraction of a run with no read count is that fraction of its bytes."""
     by_bytes = first < 1 and not reads
-    most_lines = math.inf if by_bytes else 4 * reads_wanted(first, reads or 0)
+    most_lines = math.inf if by_bytes else 4 * first_reads(first, lambda: reads or 0)
     most_bytes = first * size if by_bytes else math.inf
     partial = target.with_name(target.name + ".partial")
 
@@ -54,10 +50,10 @@ def download_prefix(
             try:
                 copy_records(ChunkReader(source), partial, most_lines, most_bytes)
             except DAMAGE as error:
-                raise PassingFault(f"the file is not sound gzip ({error})") from error
+                raise TransientError(f"the file is not sound gzip ({error})") from error
 
     try:
-        persist(attempt, f"Downloading {url}", settings)
+        retry(attempt, f"Downloading {url}", settings)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
@@ -73,7 +69,7 @@ def copy_records(source: ChunkReader, target: Path, most_lines: float, most_byte
         reader = io.BufferedReader(packed)
         while lines := list(islice(reader, int(min(4 * READS_PER_WRITE, most_lines - copied)))):
             if len(lines) % 4 or not all(name.startswith(b"@") for name in lines[::4]):
-                raise PassingFault(f"the file is not FASTQ after read {copied // 4:,}")
+                raise TransientError(f"the file is not FASTQ after read {copied // 4:,}")
             out.write(b"".join(lines))
             copied += len(lines)
             if source.taken >= most_bytes:

@@ -1,80 +1,87 @@
 """FASTQ from NCBI's .sra format, through sra-tools."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from isal import igzip
 
-from bloodmark.archive.prefix import reads_wanted
-from bloodmark.archive.web import PassingFault, persist
+from bloodmark.archive.programs import INSTALL_SRA_TOOLS
+from bloodmark.archive.web import TransientError, retry
 from bloodmark.errors import InputError
-from bloodmark.study.settings.archive import ArchiveSettings
-
-INSTALL = "Install it (`apt install sra-toolkit`, or Bioconda's sra-tools), or run with `--sdm conda`."
-
-
-def fetch_run(run: str, target: Path, settings: ArchiveSettings, threads: int) -> None:
-    # Kept after a failure, for prefetch to resume.
-    cache = target.with_name(f"{run}.prefetch").resolve()
-    cache.mkdir(exist_ok=True)
-    command = ("prefetch", run, "--max-size", "u", "--output-directory", cache)
-    persist(lambda: call(run, *command), f"Downloading {run} from NCBI", settings)
-    # By its folder, since the file may be RUN.sra or RUN.sralite, and its references lie beside it.
-    convert(cache / run, target, threads, run)
-    shutil.rmtree(cache)
+from bloodmark.reads.options import first_reads
+from bloodmark.settings.archive import ArchiveSettings
 
 
-def fetch_prefix(run: str, target: Path, settings: ArchiveSettings, first: float) -> None:
-    """Of the sra-tools, only fastq-dump can stop early. It reads straight from NCBI."""
+@dataclass(frozen=True)
+class SraTools:
+    commands: dict[str, str]  # the command lines of rules/sra_tools.smk
+    threads: int = 1
 
-    def attempt() -> None:
-        wanted = reads_wanted(first, count_spots(run) if first < 1 else 0)
-        with scratch_beside(target) as scratch:
-            call(
-                run, "fastq-dump", run, "--maxSpotId", wanted, "--split-3", "--skip-technical", "-O", scratch
+    def fetch_run(self, run: str, target: Path, settings: ArchiveSettings) -> None:
+        # Kept after a failure, for prefetch to resume.
+        cache = target.with_name(f"{run}.prefetch").resolve()
+        cache.mkdir(exist_ok=True)
+        retry(lambda: self.call("download", run=run, folder=cache), f"Downloading {run} from NCBI", settings)
+        # By its folder, since the file may be RUN.sra or RUN.sralite, and its references lie beside it.
+        self.convert(cache / run, target, run)
+        shutil.rmtree(cache)
+
+    def fetch_prefix(self, run: str, target: Path, settings: ArchiveSettings, first: float) -> None:
+        def attempt() -> None:
+            self.dump(
+                "download_start", target, run=run, reads=first_reads(first, lambda: self.count_spots(run))
             )
+
+        retry(attempt, f"Downloading the start of {run} from NCBI", settings)
+
+    def count_spots(self, run: str) -> int:
+        found = re.search(r"row-count = ([\d,]+)", self.call("count", run=run))
+        if found is None:
+            raise TransientError("vdb-dump gave no count of its reads")
+        return int(found[1].replace(",", ""))
+
+    def convert(self, sra: Path, target: Path, run: str) -> None:
+        """Write the run's reads, or mate 1 of its pairs."""
+        sra = sra.resolve()
+        try:
+            self.call("validate", run=run, sra=sra)
+            try:
+                self.dump("convert", target, run=run, sra=sra)
+            except TransientError as fault:
+                if "disk-limit" not in str(fault):
+                    raise
+                self.dump("convert_unchecked", target, run=run, sra=sra)
+        except TransientError as fault:
+            raise InputError(
+                f"{run} could not be converted to FASTQ: {fault}. "
+                f"If the disk has room, the file is damaged: delete {sra} and fetch it again."
+            ) from fault
+
+    def dump(self, command: str, target: Path, run: str, **values: object) -> None:
+        with scratch_beside(target) as scratch:
+            self.call(command, run=run, folder=scratch, **values)
             pack_first_mate(scratch, target, run)
 
-    persist(attempt, f"Downloading the start of {run} from NCBI", settings)
-
-
-def count_spots(run: str) -> int:
-    found = re.search(r"row-count = ([\d,]+)", call(run, "vdb-dump", "--id_range", run))
-    if found is None:
-        raise PassingFault("vdb-dump gave no count of its reads")
-    return int(found[1].replace(",", ""))
-
-
-def convert(sra: Path, target: Path, threads: int, name: str) -> None:
-    """Write the run's reads, or mate 1 of its pairs. Messages call the run `name`."""
-    sra = sra.resolve()
-    try:
-        # fasterq-dump exits with 0 on a file that is cut short.
-        call(name, "vdb-validate", sra)
-        try:
-            dump(sra, target, threads, name)
-        except PassingFault as fault:
-            if "disk-limit" not in str(fault):
-                raise
-            # Its estimate of free space fails on some file systems. A disk that is full still stops it.
-            dump(sra, target, threads, name, "--size-check", "off")
-    except PassingFault as fault:
-        raise InputError(
-            f"{name} could not be converted to FASTQ: {fault}. "
-            f"If the disk has room, the file is damaged: delete {sra} and fetch it again."
-        ) from fault
-
-
-def dump(sra: Path, target: Path, threads: int, name: str, *options: str) -> None:
-    with scratch_beside(target) as scratch:
-        places = ("--outdir", scratch, "--temp", scratch, "--outfile", "reads.fastq")
-        call(name, "fasterq-dump", sra, "--split-3", "--threads", threads, *places, *options)
-        pack_first_mate(scratch, target, name)
+    def call(self, command: str, **values: object) -> str:
+        words = [word.format(threads=self.threads, **values) for word in self.commands[command].split()]
+        if shutil.which(words[0]) is None:
+            raise InputError(f"{values['run']} needs {words[0]}, which is not installed. {INSTALL_SRA_TOOLS}")
+        print(shlex.join(words), file=sys.stderr)
+        result = subprocess.run(
+            words, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+        )
+        if result.returncode:
+            sys.stderr.write(result.stderr)
+            last_words = " ".join(result.stderr.strip().splitlines()[-4:])
+            raise TransientError(f"{words[0]} ended with status {result.returncode} ({last_words})")
+        return result.stdout
 
 
 def pack_first_mate(folder: Path, target: Path, name: str) -> None:
@@ -98,17 +105,3 @@ def scratch_beside(target: Path) -> Iterator[Path]:
         yield scratch
     finally:
         shutil.rmtree(scratch)
-
-
-def call(name: str, program: str, *arguments: object) -> str:
-    if shutil.which(program) is None:
-        raise InputError(f"{name} needs {program}, which is not installed. {INSTALL}")
-    command = [program, *map(str, arguments)]
-    result = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
-    )
-    if result.returncode:
-        sys.stderr.write(result.stderr)
-        last_words = " ".join(result.stderr.strip().splitlines()[-4:])
-        raise PassingFault(f"{program} ended with status {result.returncode} ({last_words})")
-    return result.stdout

@@ -10,13 +10,13 @@ import requests
 import urllib3
 
 from bloodmark.errors import InputError
-from bloodmark.study.settings.archive import ArchiveSettings
+from bloodmark.settings.archive import ArchiveSettings
 
 T = TypeVar("T")
-LONGEST_WAIT = 300
+MAX_WAIT = 300
 
 
-class PassingFault(Exception):
+class TransientError(Exception):
     """A failure that another attempt may not meet."""
 
     def __init__(self, cause: str, wait: float = 0) -> None:
@@ -24,32 +24,32 @@ class PassingFault(Exception):
         self.wait = wait
 
 
-class Patience:
+class Backoff:
     """Counts failures in a row, and waits longer after each."""
 
     def __init__(self, what: str, settings: ArchiveSettings) -> None:
         self.what, self.settings = what, settings
         self.failures = 0
 
-    def wait_or_give_up(self, fault: PassingFault) -> None:
+    def wait_or_give_up(self, fault: TransientError) -> None:
         self.failures += 1
         if self.failures >= self.settings.attempts:
             raise InputError(
                 f"{self.what}: gave up at attempt {self.failures}: {fault}. "
                 "Check the connection, then repeat the command; finished work is kept."
             ) from fault
-        wait = min(max(fault.wait, self.settings.backoff * 2 ** (self.failures - 1)), LONGEST_WAIT)
+        wait = min(max(fault.wait, self.settings.backoff * 2 ** (self.failures - 1)), MAX_WAIT)
         print(f"{self.what}: {fault}; trying again in {wait:g} s", file=sys.stderr)
         time.sleep(wait)
 
 
-def persist(attempt: Callable[[], T], what: str, settings: ArchiveSettings) -> T:
-    patience = Patience(what, settings)
+def retry(attempt: Callable[[], T], what: str, settings: ArchiveSettings) -> T:
+    backoff = Backoff(what, settings)
     while True:
         try:
             return attempt()
-        except PassingFault as fault:
-            patience.wait_or_give_up(fault)
+        except TransientError as fault:
+            backoff.wait_or_give_up(fault)
 
 
 @contextmanager
@@ -57,16 +57,16 @@ def connection_faults() -> Iterator[None]:
     try:
         yield
     except (requests.Timeout, urllib3.exceptions.ReadTimeoutError) as error:
-        raise PassingFault("the server fell silent") from error
+        raise TransientError("the server fell silent") from error
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-        raise PassingFault(f"the connection failed ({error})") from error
+        raise TransientError(f"the connection failed ({error})") from error
 
 
 def check_status(response: requests.Response, what: str) -> None:
     answer = f"the server answered {response.status_code} {response.reason}"
     if response.status_code in (408, 429) or response.status_code >= 500:
         wait = response.headers.get("Retry-After", "")
-        raise PassingFault(answer, int(wait) if wait.isdecimal() else 0)
+        raise TransientError(answer, int(wait) if wait.isdecimal() else 0)
     if not response.ok:
         raise InputError(f"{what}: {answer} for {response.url}. Check the address or the accession.")
 
@@ -79,7 +79,7 @@ class Service:
         self.next_turn = 0.0
 
     def ask(self, method: str, path: str, parse: Callable[[bytes], T], what: str, **request: Any) -> T:
-        """`parse` raises PassingFault for an error that arrives with status 200."""
+        """`parse` raises TransientError for an error that arrives with status 200."""
 
         def attempt() -> T:
             time.sleep(max(0, self.next_turn - time.monotonic()))
@@ -89,9 +89,9 @@ class Service:
             check_status(response, what)
             return parse(response.content)
 
-        return persist(attempt, what, self.settings)
+        return retry(attempt, what, self.settings)
 
 
-def unexpected(body: bytes) -> PassingFault:
+def unexpected(body: bytes) -> TransientError:
     start = " ".join(body[:200].decode(errors="replace").split())
-    return PassingFault(f"the reply was not the data asked for, but {start!r}")
+    return TransientError(f"the reply was not the data asked for, but {start!r}")

@@ -1,1 +1,1 @@
-"""scikit-learn estimators and their registry."""
+"""The classifiers. registry.py lists them."""

@@ -8,18 +8,19 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import BaseEstimator
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils import check_random_state
 
-from bloodmark.models.base import MatrixClassifier, require_choice, require_range, shares
+from bloodmark.models.base import Classifier, require_choice, require_range, shares
 from bloodmark.models.registry import Context
+from bloodmark.models.tree_arrays import TreeArrays
+from bloodmark.storable import stored
 
 SAMPLINGS = ("bootstrap", "stratified", "balanced", "all")
-PATHS_AT_ONCE = 1_000_000
 
 
-class Forest(MatrixClassifier, BaseEstimator):
+@stored("forest", "classes_ n_features_in_ trees_ impurity_")
+class Forest(Classifier):
     """The mean of many trees' probabilities.
 
     `sampling` draws each tree's rows with replacement: `bootstrap` from all rows, `stratified` from each
@@ -84,48 +85,30 @@ class Forest(MatrixClassifier, BaseEstimator):
             counts = np.bincount(rows, minlength=len(X))
             with config_context(skip_parameter_validation=True):
                 grown.append(tree.fit(X, indicators, sample_weight=counts, check_input=False).tree_)
-        self._store(grown)
+        value = np.concatenate([tree.value[:, :, 0] for tree in grown])
+        self.trees_ = TreeArrays.of(
+            grown, np.hstack([1 - value, value]) if len(self.classes_) == 2 else value
+        )
+        self.impurity_ = np.concatenate([tree.impurity * tree.weighted_n_node_samples for tree in grown])
         return self
-
-    def _store(self, trees: list[Any]) -> None:
-        """Keep all nodes in a few arrays, which predict, save and load far faster than a list of trees."""
-        self.bounds_ = np.cumsum([0] + [tree.node_count for tree in trees])
-        self.feature_ = np.concatenate([tree.feature for tree in trees])
-        self.threshold_ = np.concatenate([tree.threshold for tree in trees])
-        value = np.concatenate([tree.value[:, :, 0] for tree in trees])
-        self.value_ = np.c_[1 - value, value] if len(self.classes_) == 2 else value
-        children = np.concatenate([np.c_[tree.children_left, tree.children_right] for tree in trees])
-        self.children_ = children + np.repeat(self.bounds_[:-1], np.diff(self.bounds_))[:, None]
-        self.impurity_ = np.concatenate([tree.impurity * tree.weighted_n_node_samples for tree in trees])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         X = self._new_data(X, dtype=np.float32)
-        step = max(1, PATHS_AT_ONCE // (len(self.bounds_) - 1))
-        blocks = [X[start : start + step] for start in range(0, len(X), step)]
-        return np.concatenate([self.value_[self._leaves(block)].mean(axis=1) for block in blocks])
-
-    def _leaves(self, X: np.ndarray) -> np.ndarray:
-        roots = self.bounds_[:-1]
-        nodes = np.tile(roots, len(X))
-        moving = np.arange(len(nodes))
-        while len(moving := moving[self.feature_[nodes[moving]] >= 0]):
-            at = nodes[moving]
-            right = X[moving // len(roots), self.feature_[at]] > self.threshold_[at]
-            nodes[moving] = self.children_[at, right.astype(int)]
-        return nodes.reshape(len(X), len(roots))
+        return self.trees_.predict_proba(X)
 
     def truncated(self, size: int) -> Self:
         """The forest that fitting with `n_estimators=size` would have given."""
         smaller = copy(self)
-        smaller.n_estimators, smaller.bounds_ = size, self.bounds_[: size + 1]
+        smaller.n_estimators, smaller.trees_ = size, self.trees_.first(size)
         return smaller
 
     @property
     def feature_importances_(self) -> np.ndarray:
         """Each feature's share of the decrease in impurity."""
-        splits = np.flatnonzero(self.feature_[: self.bounds_[-1]] >= 0)
-        decrease = self.impurity_[splits] - self.impurity_[self.children_[splits]].sum(axis=1)
-        return shares(np.bincount(self.feature_[splits], decrease.clip(0), self.n_features_in_))
+        trees = self.trees_
+        splits = np.flatnonzero(trees.feature[: trees.bounds[-1]] >= 0)
+        decrease = self.impurity_[splits] - self.impurity_[trees.children[splits]].sum(axis=1)
+        return shares(np.bincount(trees.feature[splits], decrease.clip(0), self.n_features_in_))
 
 
 def draw_rows(members: list[np.ndarray], sampling: str, random: np.random.RandomState) -> np.ndarray:

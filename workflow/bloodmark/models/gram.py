@@ -1,39 +1,17 @@
 """With far more features than samples, linear models are cheapest in the space that the samples span."""
 
-import weakref
-from collections.abc import Callable
-from functools import wraps
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
 
-Result = TypeVar("Result")
-BLOCK_CELLS = 4_000_000
+from bloodmark.matrices import CHUNK_CELLS
 
 
-def per_array(function: Callable[[np.ndarray], Result]) -> Callable[[np.ndarray], Result]:
-    """Remember the result while the array lives: permutations and grids refit the same one many times."""
-    results: dict[int, tuple[float, Result]] = {}
-
-    @wraps(function)
-    def remembered(X: np.ndarray) -> Result:
-        if id(X) not in results:
-            weakref.finalize(X, results.pop, id(X), None)
-        # The sum notices an array changed in place, for a small part of the cost.
-        checksum = float(X.sum())
-        if id(X) not in results or results[id(X)][0] != checksum:
-            results[id(X)] = (checksum, function(X))
-        return results[id(X)][1]
-
-    return remembered
-
-
-@per_array
 def gram(X: np.ndarray) -> np.ndarray:
     """X @ X.T in double precision, without a double-precision copy of X."""
     product = np.zeros((len(X), len(X)))
-    width = max(1024, BLOCK_CELLS // len(X))
+    width = max(1024, 2 * CHUNK_CELLS // len(X))
     for start in range(0, X.shape[1], width):
         block = X[:, start : start + width].astype(np.float64)
         product += block @ block.T
@@ -53,7 +31,6 @@ class RowSpace(NamedTuple):
         return ((weights @ self.to_rows.T).astype(X.dtype) @ X).astype(np.float64)
 
 
-@per_array
 def row_space(X: np.ndarray) -> RowSpace:
     if X.shape[1] <= len(X):
         return RowSpace(X.astype(np.float64), None)

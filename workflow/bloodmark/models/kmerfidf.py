@@ -7,7 +7,10 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bloodmark.storable import stored
 
+
+@stored("kmer_fidf", "n_features_in_ idf_")
 class KmerFIDF(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Counts times inverse document frequency, each library scaled to unit length so that depth drops out.
 

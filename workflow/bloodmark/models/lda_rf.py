@@ -1,38 +1,58 @@
 """The fragmentation paper's Model 0: KmerFIDF, linear discriminants, a random forest."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from bloodmark.models.base import MatrixClassifier, require_range
-from bloodmark.models.gram import row_space
+from bloodmark.matrices import MILLION, MIN_COUNT_SPREAD
+from bloodmark.models.base import Classifier, require_range
+from bloodmark.models.gram import RowSpace, row_space
 from bloodmark.models.kmerfidf import KmerFIDF
 from bloodmark.models.registry import Context
+from bloodmark.models.shared_work import SharedWork
 from bloodmark.models.splitting import grouped_folds
-from bloodmark.tables.normalisers import MILLION
-from bloodmark.tables.preprocessing import LEAST_COUNT_SPREAD
+from bloodmark.models.tree_arrays import TreeArrays
+from bloodmark.storable import stored
 
 
-class LogScaler(TransformerMixin, BaseEstimator):
-    """The scale that other models get counts on: log2 of parts per million, standardised."""
+@stored("lda_scale", "fidf unit mean scale")
+@dataclass
+class DiscriminantScale:
+    """Standardised values. Counts are first weighted by KmerFIDF, as log2 of parts per million."""
 
-    def fit(self, X: np.ndarray, y: object = None) -> Self:
-        self.unit_ = float(X.sum(axis=1).mean()) / MILLION or 1.0
-        logs = np.log2(1 + X / self.unit_)
-        self.mean_, self.scale_ = logs.mean(axis=0), np.maximum(logs.std(axis=0), LEAST_COUNT_SPREAD)
-        return self
+    fidf: KmerFIDF | None = None
+    unit: float = 1.0  # one part per million
+    mean: np.ndarray | float = 0.0
+    scale: np.ndarray | float = 1.0
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        return (np.log2(1 + X / self.unit_) - self.mean_) / self.scale_
+        if self.fidf is not None:
+            X = np.log2(1 + self.fidf.transform(X) / self.unit)
+        return (X - self.mean) / self.scale
 
 
-class LdaForest(MatrixClassifier, BaseEstimator):
+def scale_and_rotate(X: np.ndarray, counts: bool) -> tuple[DiscriminantScale, np.ndarray, RowSpace]:
+    """The fitted scale, the rows on it, and the space that they span."""
+    if counts:
+        fidf = KmerFIDF().fit(X)
+        weighted = fidf.transform(X)
+        unit = float(weighted.sum(axis=1).mean()) / MILLION or 1.0
+        X = np.log2(1 + weighted / unit)
+        scale = DiscriminantScale(fidf, unit, X.mean(axis=0), np.maximum(X.std(axis=0), MIN_COUNT_SPREAD))
+    else:
+        scaler = StandardScaler().fit(X)
+        scale = DiscriminantScale(mean=scaler.mean_.astype(X.dtype), scale=scaler.scale_.astype(X.dtype))
+    X = (X - scale.mean) / scale.scale
+    return scale, X, row_space(X)
+
+
+@stored("lda_forest", "classes_ n_features_in_ scaling_ coef_ trees_")
+class LdaForest(Classifier):
     """A forest on shrinkage-LDA scores.
 
     With more features than samples the discriminants separate any training set perfectly, so the forest
@@ -51,11 +71,11 @@ class LdaForest(MatrixClassifier, BaseEstimator):
         require_range("shrinkage", self.shrinkage, 0, 1)
         require_range("n_estimators", self.n_estimators, 1, whole=True)
 
-    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+    def fit(
+        self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None, shared: SharedWork | None = None
+    ) -> Self:
         X, y = self._training_data(X, y, dtype=[np.float64, np.float32])
-        self.scaling_ = make_pipeline(KmerFIDF(), LogScaler()) if self.counts else StandardScaler()
-        X = self.scaling_.fit_transform(X)
-        space = row_space(X)
+        self.scaling_, X, space = (shared or SharedWork(X)).derive(scale_and_rotate, self.counts)
         whole = self._discriminants(space.coordinates, y)
         self.coef_, scores = space.feature_weights(whole, X), space.coordinates @ whole.T
         for train, test in grouped_folds(y, groups, 5, self.random_state):
@@ -64,7 +84,7 @@ class LdaForest(MatrixClassifier, BaseEstimator):
         leaf = max(1, np.unique(y, return_counts=True)[1].min() // 3)
         # Of two classes, a higher score never speaks for the first, whatever a few held-out rows suggest.
         rising = [1] if len(self.classes_) == 2 else None
-        self.forest_ = RandomForestClassifier(
+        forest = RandomForestClassifier(
             self.n_estimators,
             max_features=None,  # each class has one score that tells it, which a tree must be able to choose
             min_samples_leaf=leaf,
@@ -72,6 +92,8 @@ class LdaForest(MatrixClassifier, BaseEstimator):
             monotonic_cst=rising,
             random_state=self.random_state,
         ).fit(scores, y)
+        trees = [estimator.tree_ for estimator in forest.estimators_]
+        self.trees_ = TreeArrays.of(trees, np.concatenate([tree.value[:, 0] for tree in trees]))
         return self
 
     def _discriminants(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -99,7 +121,7 @@ class LdaForest(MatrixClassifier, BaseEstimator):
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         X = self._new_data(X)
         X = self.scaling_.transform(X)
-        return self.forest_.predict_proba(X @ self.coef_.T)
+        return self.trees_.predict_proba(X @ self.coef_.T)
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -107,4 +129,4 @@ class LdaForest(MatrixClassifier, BaseEstimator):
 
 
 def build(context: Context) -> LdaForest:
-    return LdaForest(counts=context.takes == "counts", random_state=context.seed)
+    return LdaForest(counts=context.input_type == "counts", random_state=context.seed)

@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from bloodmark.models.base import MatrixClassifier, require_range
+from bloodmark.models.base import Classifier, require_range
 from bloodmark.models.gram import row_space
+from bloodmark.models.logistic import logit_probabilities
 from bloodmark.models.registry import Context
+from bloodmark.models.shared_work import SharedWork
+from bloodmark.storable import stored
 
 
-class MultiLayerPerceptron(MatrixClassifier, BaseEstimator):
+@stored("mlp", "classes_ n_features_in_ weights_ biases_ feature_importances_")
+class MultiLayerPerceptron(Classifier):
     """scikit-learn's network, trained in the span of the rows so that wide data costs no more than narrow."""
 
     def __init__(
@@ -35,9 +38,9 @@ class MultiLayerPerceptron(MatrixClassifier, BaseEstimator):
         for units in np.ravel(self.hidden_layer_sizes).tolist() or [None]:
             require_range("hidden_layer_sizes", units, 1, 10_000, whole=True)
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, shared: SharedWork | None = None) -> Self:
         X, y = self._training_data(X, y, dtype=[np.float64, np.float32])
-        space = row_space(X)
+        space = (shared or SharedWork(X)).derive(row_space)
         # The starting weights are drawn for inputs of unit variance, which the rotation would inflate.
         scale = np.sqrt(space.coordinates.shape[1] / X.shape[1])
         network = MLPClassifier(solver="lbfgs", **self.get_params())
@@ -45,15 +48,17 @@ class MultiLayerPerceptron(MatrixClassifier, BaseEstimator):
             warnings.simplefilter("ignore", ConvergenceWarning)  # max_iter is a budget
             network.fit(space.coordinates * scale, y)
         sensitivity = hidden_sensitivity(network, space.coordinates * scale)
-        network.coefs_[0] = first = space.feature_weights(network.coefs_[0].T * scale, X).T
-        network.n_features_in_ = X.shape[1]
-        self.network_, self.n_iter_ = network, network.n_iter_
+        first = space.feature_weights(network.coefs_[0].T * scale, X).T
+        self.weights_, self.biases_ = [first, *network.coefs_[1:]], network.intercepts_
+        self.n_iter_ = network.n_iter_
         self.feature_importances_ = np.sqrt(np.abs(((first @ sensitivity) * first).sum(axis=1)))
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         X = self._new_data(X, dtype=np.float64)
-        return self.network_.predict_proba(X)
+        for weights, bias in zip(self.weights_[:-1], self.biases_[:-1], strict=True):
+            X = np.maximum(X @ weights + bias, 0)
+        return logit_probabilities(X @ self.weights_[-1] + self.biases_[-1])
 
 
 def hidden_sensitivity(network: MLPClassifier, inputs: np.ndarray) -> np.ndarray:

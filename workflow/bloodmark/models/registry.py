@@ -1,57 +1,101 @@
-"""Every model by name. Nothing heavy is imported here, because reading a config needs it."""
+"""Every model by name, with its traits. Nothing heavy is imported here, because reading a config needs it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from importlib.util import find_spec
+from pkgutil import resolve_name
 from typing import Any, Literal
 
-# reads: the Dataset itself. counts: raw counts. genotypes: allele codes. numeric: normalised and scaled.
-Input = Literal["reads", "counts", "genotypes", "numeric"]
+from bloodmark.errors import InputError
 
-OFFERED: dict[str, tuple[Input, ...]] = {
-    "reads": ("reads", "counts", "numeric"),
-    "counts": ("counts", "numeric"),
-    "microarray": ("numeric",),
-    "analytes": ("numeric",),
-    "genotypes": ("genotypes", "numeric"),
-}
+# reads: the Dataset itself. counts: raw counts. genotypes: allele doses. numeric: normalised and scaled.
+InputType = Literal["reads", "counts", "genotypes", "numeric"]
 
 
 @dataclass(frozen=True)
 class Context:
     """What an estimator may know before it sees data."""
 
-    kind: str
-    takes: Input
+    input_type: InputType
     seed: int
-    positive: str | None
+    from_counts: bool = False
 
 
 @dataclass(frozen=True)
 class ModelType:
-    builder: str  # "module:function" in this package, which takes a Context and returns a classifier
-    takes: tuple[Input, ...] = ("numeric",)  # in order of preference
+    builder: str  # "module:function" in this package, which takes a Context and returns a Classifier
+    description: str  # for the Methods paragraph
+    cost: int = 25  # of a fit to a small cohort, roughly, in fits of a ridge logistic regression
+    input_types: tuple[InputType, ...] = ("numeric",)  # in order of preference
+    sections: tuple[str, ...] = ()  # the optional parts of the report that it asks for
+    sparse: bool = False  # whether it uses only the few features that it chose
     extra: str | None = None  # the optional dependency, and conda environment, that it needs
+    max_jobs: int = 8  # that share its folds; fewer where a job is slow to start
 
-    def input_for(self, kind: str) -> Input | None:
-        return next((form for form in self.takes if form in OFFERED[kind]), None)
-
-    def build(self, context: Context) -> Any:
-        module, function = self.builder.split(":")
-        return getattr(import_module(f"bloodmark.models.{module}"), function)(context)
+    def load(self) -> Callable[[Context], Any]:
+        return resolve_name(f"bloodmark.models.{self.builder}")
 
 
 MODELS = {
-    "auto": ModelType("auto:build"),
-    "logistic": ModelType("logistic:build"),
-    "rf": ModelType("forest:build_random_forest"),
-    "extra_trees": ModelType("forest:build_extra_trees"),
-    "lda_rf": ModelType("lda_rf:build", takes=("counts", "numeric")),
-    "mlp": ModelType("mlp:build"),
-    "svm_rfe": ModelType("svm_rfe:build"),
-    "lstm": ModelType("lstm:build", takes=("reads",), extra="lstm"),
-    "ft": ModelType("functional_tree:build"),
-    "adaboost_ft": ModelType("real_adaboost:build"),
-    "tree": ModelType("tree:build", takes=("genotypes", "numeric")),
-    "naive_bayes": ModelType("naive_bayes:build", takes=("genotypes", "numeric")),
-    "tree_vote": ModelType("encoding_vote:build", takes=("genotypes",)),
+    "auto": ModelType(
+        "auto.classifier:build",
+        "a blend of ridge discriminants and a random forest, weighted and calibrated on inner folds",
+        cost=5,
+    ),
+    "logistic": ModelType("logistic:build", "ridge logistic regression", cost=1),
+    "rf": ModelType("forest:build_random_forest", "a random forest"),
+    "extra_trees": ModelType("forest:build_extra_trees", "extremely randomised trees"),
+    "lda_rf": ModelType(
+        "lda_rf:build",
+        "linear discriminant analysis followed by a random forest",
+        input_types=("counts", "numeric"),
+    ),
+    "mlp": ModelType("mlp:build", "a multilayer perceptron", cost=10),
+    "svm_rfe": ModelType(
+        "svm_rfe.classifier:build",
+        "an RBF support vector machine after recursive feature elimination",
+        cost=100,
+        sections=("elimination",),
+    ),
+    "lstm": ModelType(
+        "lstm.classifier:build",
+        "an LSTM network over the abundant reads",
+        cost=100,
+        input_types=("reads",),
+        extra="lstm",
+        max_jobs=2,
+    ),
+    "ft": ModelType("functional_trees.tree:build", "a functional tree", cost=5, sparse=True),
+    "adaboost_ft": ModelType(
+        "functional_trees.adaboost:build", "Real AdaBoost of functional trees", sparse=True
+    ),
+    "tree": ModelType(
+        "genotype.tree:build",
+        "a decision tree",
+        cost=2,
+        input_types=("genotypes", "numeric"),
+        sections=("trees",),
+    ),
+    "naive_bayes": ModelType(
+        "genotype.naive_bayes:build", "naive Bayes", cost=1, input_types=("genotypes", "numeric")
+    ),
+    "tree_vote": ModelType(
+        "genotype.vote:build",
+        "a vote of decision trees over several genotype encodings",
+        input_types=("genotypes",),
+        sections=("trees", "training_roc"),
+    ),
 }
+# What each optional dependency is imported as, and how to get it.
+EXTRAS = {
+    "lstm": (
+        "keras",
+        'TensorFlow. In a clone of bloodmark, run `pip install ".[lstm]"`, or use `--sdm conda`.',
+    )
+}
+
+
+def require_extra(name: str) -> None:
+    module, needed = EXTRAS[name]
+    if find_spec(module) is None:
+        raise InputError(f"The model `{name}` needs {needed}")

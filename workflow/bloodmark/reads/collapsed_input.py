@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from bloodmark.errors import InputError, listed
+from bloodmark.io.numbers import read_number
+from bloodmark.io.text import cells_of, read_records
 from bloodmark.reads.blocks import BLOCK_BYTES, LONGEST_READ, Block, BoundedStream, pack, respelt
-from bloodmark.study.grid import cells_of, read_records
 
 # As miRDeep2, USEARCH and fastx_collapser write a count. The last numbers its sequences from 1.
 COUNTED_TITLES = (r"\S*_x(\d+)(\s|$)", r".*;size=(\d+)()", r"\d+-(\d+)\s*()$")
@@ -16,9 +17,7 @@ COUNT_HEADER = re.compile(
     r"(read|raw|total|n|num|number)?[ ._]?(counts?|reads|freq|frequency|abundance)|n", re.I
 )
 SEQUENCE = re.compile("[ACGTUN]{4,}", re.I)
-# 1200, 1200.0, 1,200 and 1.2e+03. Whole groups of three are thousands, since a count has no decimals.
-GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \u00a0\u202f])\d{3}(\1\d{3})*")
-MOST_COUNT = 10**10
+MAX_COUNT = 10**10
 HEAD_ROWS = 50
 
 # Where it stands in the file, the sequence and the count.
@@ -108,17 +107,13 @@ def find_columns(head: list[tuple[int, list[str]]], path: Path) -> tuple[int, in
 
 
 def whole_number(cell: str) -> int | None:
-    grouped = not cell.isdecimal() and GROUPED.fullmatch(cell)
+    if cell.isdecimal():
+        return int(cell)
     # 12.000 is twelve in one country and twelve thousand in another.
-    if grouped and (grouped[1] != "." or grouped[2]):
-        cell = cell.replace(grouped[1], "")
-    elif grouped:
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell) or cell.endswith("%"):
         return None
-    try:
-        number = float(cell.replace(",", "."))
-    except ValueError:
-        return None
-    return int(number) if number >= 0 and number.is_integer() else None
+    number, limit = read_number(cell, ".") or read_number(cell, ",") or (-1, 0)
+    return int(number) if number >= 0 and not limit and float(number).is_integer() else None
 
 
 def packed(entries: Iterable[Entry], place: str) -> Iterator[Block]:
@@ -127,9 +122,9 @@ def packed(entries: Iterable[Entry], place: str) -> Iterator[Block]:
         bases = respelt(sequence)
         if bases is None:
             raise InputError(f"{place} {number:,}: {sequence[:40]!r} is not a sequence of bases. Correct it.")
-        if len(bases) > LONGEST_READ or count > MOST_COUNT:
+        if len(bases) > LONGEST_READ or count > MAX_COUNT:
             raise InputError(
-                f"{place} {number:,}: a read may have {LONGEST_READ:,} bases and a count of {MOST_COUNT:,} "
+                f"{place} {number:,}: a read may have {LONGEST_READ:,} bases and a count of {MAX_COUNT:,} "
                 "at most. Check that the file holds reads."
             )
         if count:

@@ -10,9 +10,9 @@ from bloodmark.reads.kernels.codes import NO_UMI
 from bloodmark.reads.native import PADDING, run_kernel
 from bloodmark.reads.table import CollapsedTable
 
-MOST_SEQUENCES = 50_000_000
-MOST_BASES = 1_500_000_000
-MOST_UMI_READS = 150_000_000
+MAX_SEQUENCES = 50_000_000
+MAX_BASES = 1_500_000_000
+MAX_UMI_READS = 150_000_000
 
 
 class Collapser:
@@ -62,10 +62,10 @@ class Collapser:
 
     def make_room(self, reads: int, bases: int) -> None:
         used = int(self.offsets[self.size])
-        if self.size > MOST_SEQUENCES or used > MOST_BASES or self.tagged > MOST_UMI_READS:
+        if self.size > MAX_SEQUENCES or used > MAX_BASES or self.tagged > MAX_UMI_READS:
             raise InputError(
-                f"{self.name}: a sample may hold {MOST_SEQUENCES:,} distinct sequences, {MOST_BASES:,} bases in "
-                f"them and {MOST_UMI_READS:,} reads with UMIs, and this one has more. Read only its start, "
+                f"{self.name}: a sample may hold {MAX_SEQUENCES:,} distinct sequences, {MAX_BASES:,} bases in "
+                f"them and {MAX_UMI_READS:,} reads with UMIs, and this one has more. Read only its start, "
                 "with --set reads.first=10000000."
             )
         grow(self.bases, used + bases + PADDING)

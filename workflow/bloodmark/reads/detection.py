@@ -8,7 +8,7 @@ from statistics import median
 
 import numpy as np
 
-from bloodmark.study.kits import Layout, kits
+from bloodmark.reads.kits import Layout, kits
 
 PROBE = 12  # adapter bases that identify it
 SHORTEST_PROBE = 5  # at the end of a read that is too short for more
@@ -16,7 +16,7 @@ SHORTEST_PROBE = 5  # at the end of a read that is too short for more
 RAW_SHARE, TRIMMED_SHARE, PARTIAL_SHARE = 0.01, 0.2, 0.25
 # Reads that share these bases come from one RNA, so they also share any other base that is not random.
 ANCHOR = slice(8, 20)
-FEWEST_SHARING, LEAST_SHARE = 8, 0.1  # among thousands of unlike reads, a few share an anchor by chance
+MIN_SHARING, MIN_SHARE = 8, 0.1  # among thousands of unlike reads, a few share an anchor by chance
 RANDOM_AGREEMENT = 0.55  # two random bases agree a quarter of the time, and two true ones nearly always
 ENOUGH_INSERTS = 500
 
@@ -126,7 +126,7 @@ def random_run(ends: list[str], groups: list[str], counts: np.ndarray) -> int | 
     group = np.array([numbers.setdefault(name, len(numbers)) for name in groups], np.int64)
     sizes = np.bincount(group, counts)
     shared = sizes > 1
-    if sizes[shared].sum() < max(FEWEST_SHARING, LEAST_SHARE * sizes.sum()):
+    if sizes[shared].sum() < max(MIN_SHARING, MIN_SHARE * sizes.sum()):
         return None
     letters = np.frombuffer("".join(ends).encode(), np.uint8).reshape(len(ends), -1)
     # Every RNA has a say, so that one abundant oddity cannot decide.

@@ -9,11 +9,11 @@ from bloodmark.errors import InputError
 from bloodmark.reads.collapser import Collapser
 from bloodmark.reads.files import COLLAPSED, ReadFile, first_mates, open_reads
 from bloodmark.reads.layout import inspect_file
+from bloodmark.reads.options import Trimming
 from bloodmark.reads.prefix import reads_wanted, take_first
 from bloodmark.reads.qc import sample_qc
 from bloodmark.reads.table import CollapsedTable
 from bloodmark.reads.trimming import Trimmer
-from bloodmark.study.read_options import Trimming
 
 
 def collapse(

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bloodmark.errors import InputError
+from bloodmark.io.text import open_bytes
 from bloodmark.reads.blocks import Block
 from bloodmark.reads.collapsed_input import count_pattern, fasta_blocks, table_blocks
 from bloodmark.reads.fastq import fastq_blocks
-from bloodmark.study.grid import open_bytes
 
 FASTQ, FASTA, COLLAPSED = "FASTQ", "FASTA", "collapsed"
 HEAD_BYTES = 1 << 16

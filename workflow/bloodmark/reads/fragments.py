@@ -9,7 +9,7 @@ import numpy as np
 from bloodmark.errors import InputError
 from bloodmark.reads.table import CollapsedTable
 
-MOST_DRAWN_FROM = 10**9 - 1  # NumPy's limit for drawing without replacement
+MAX_DRAWN_FROM = 10**9 - 1  # NumPy's limit for drawing without replacement
 
 
 def block_edges(reads: int, blocks: int) -> np.ndarray:
@@ -58,10 +58,10 @@ def random_blocks(
     table: CollapsedTable, spans: list[tuple[int, int]], sample: str, seed: int
 ) -> Iterator[np.ndarray]:
     """Each row's reads in these spans of a shuffled library. No read is drawn twice."""
-    if table.counts.sum() > MOST_DRAWN_FROM:
+    if table.counts.sum() > MAX_DRAWN_FROM:
         raise InputError(
             f"Sample {sample!r} has {table.counts.sum():,} collapsed reads, and fragments can be drawn from at "
-            f"most {MOST_DRAWN_FROM:,}. Check that its file holds plain counts of reads."
+            f"most {MAX_DRAWN_FROM:,}. Check that its file holds plain counts of reads."
         )
     rng = np.random.default_rng([seed, zlib.crc32(sample.encode())])
     # Drawn in alphabetical order, so that sorting the file another way changes nothing.

@@ -11,13 +11,13 @@ from bloodmark.errors import InputError, listed
 from bloodmark.reads import detection
 from bloodmark.reads.blocks import Block
 from bloodmark.reads.files import COLLAPSED, ReadFile, open_reads
-from bloodmark.study.kits import Layout, check_adapter, check_kit, kits
-from bloodmark.study.read_options import Trimming
+from bloodmark.reads.kits import Layout, check_adapter, check_kit, kits
+from bloodmark.reads.options import Trimming
 
 SAMPLED_READS = 5000
 # For a file that starts with little but dimers or failed reads: about one in five of its first 200,000.
 MORE_BLOCKS, READS_PER_BLOCK = 16, 2500
-FEWEST_TO_CONTRADICT = 20
+MIN_TO_CONTRADICT = 20
 SOLEXA_LOWEST, PHRED33_HIGHEST, PHRED64_HIGHEST = ";", "Z", "k"
 
 
@@ -75,7 +75,7 @@ def choose_layout(
         note = "the adapter is of no known kit, and was worked out from the reads" if adapter != found else ""
     elif contradicts(reads, adapter, found):
         raise contradiction(file, trimming, detection.measure(reads, counts, found)[0])
-    elif adapter and len(reads) >= FEWEST_TO_CONTRADICT and not detection.shows_adapter(reads, adapter):
+    elif adapter and len(reads) >= MIN_TO_CONTRADICT and not detection.shows_adapter(reads, adapter):
         if file.form != COLLAPSED and not detection.looks_trimmed(reads):
             raise contradiction(file, trimming, Layout())
         adapter, declared, note = "", None, "the declared adapter had been removed already"
@@ -100,7 +100,7 @@ def contradicts(reads: list[str], adapter: str, found: str) -> bool:
     if not found or adapter[: detection.PROBE] == found[: detection.PROBE]:
         return False
     if not adapter:
-        return len(reads) >= FEWEST_TO_CONTRADICT
+        return len(reads) >= MIN_TO_CONTRADICT
     theirs, ours = detection.probe_places(reads, found), detection.probe_places(reads, adapter)
     # A declared adapter may start a base later, since kits print theirs with and without the first.
     earlier = (theirs >= 0) & ((ours < 0) | (theirs < ours - 1))

@@ -7,8 +7,10 @@ from contextlib import suppress
 from xopen import xopen
 
 from bloodmark.errors import InputError
+from bloodmark.io.text import DAMAGE
 from bloodmark.reads.blocks import Block
 from bloodmark.reads.files import COLLAPSED, FASTQ, ReadFile
+from bloodmark.reads.options import first_reads
 
 SAMPLED_BYTES = 2 << 20
 
@@ -21,7 +23,7 @@ def reads_wanted(file: ReadFile, first: float | None) -> int | None:
             f"{file.path} holds collapsed reads, which have no first ones. Remove reads.first; an analysis's "
             "`fragments` can draw a share of them at random."
         )
-    return int(first) if first >= 1 else max(1, round(first * estimate_reads(file)))
+    return first_reads(first, lambda: estimate_reads(file))
 
 
 def estimate_reads(file: ReadFile) -> float:
@@ -34,7 +36,7 @@ def estimate_reads(file: ReadFile) -> float:
     mark, per_read = (b"\n", 4) if file.form == FASTQ else (b">", 1)
     marks = 0
     # The sample ends in mid-stream, which each decompressor reports in its own way. Real damage is met later.
-    with suppress(Exception), xopen(start, "rb", threads=0) as stream:
+    with suppress(*DAMAGE), xopen(start, "rb", threads=0) as stream:
         while text := stream.read(1 << 14):
             marks += text.count(mark)
     return marks / per_read / (1 + file.is_interleaved()) * size / SAMPLED_BYTES

@@ -1,5 +1,6 @@
 """What is recorded about each library, and the cohort's table of it."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -9,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from bloodmark.errors import InputError, listed
+from bloodmark.io.tsv import write_rows
 from bloodmark.reads.files import COLLAPSED
 from bloodmark.reads.kernels.codes import NO_UMI, TALLIES
+from bloodmark.reads.kits import kits
 from bloodmark.reads.layout import FileStart
 from bloodmark.reads.table import CollapsedTable
 from bloodmark.reads.trimming import Trimmer
-from bloodmark.study.kits import kits
-from bloodmark.tsv import write_rows
 
 NEARLY_ALL = 0.9
 PROFILES = ("insert_lengths", "quality_profile")
@@ -103,8 +104,10 @@ def choose_unit(qc: Mapping[str, dict[str, Any]], wanted: str) -> tuple[bool, st
     return True, "Molecules were counted: each UMI of an insert once, and each read without a whole UMI once."
 
 
-def write_qc_table(qc: Mapping[str, dict[str, Any]], molecules: bool, path: Path) -> None:
-    columns = list(dict.fromkeys(key for row in qc.values() for key in row if key not in PROFILES))
+def write_qc(qc: Mapping[str, dict[str, Any]], molecules: bool, table: Path, records: Path) -> None:
+    """The table for people, and records with the profiles too for later jobs."""
     counted = "molecules" if molecules else "reads"
+    columns = list(dict.fromkeys(key for row in qc.values() for key in row if key not in PROFILES))
     rows = ([sample, *map(row.get, columns), counted] for sample, row in qc.items())
-    write_rows(["sample", *columns, "counted"], rows, path)
+    write_rows(["sample", *columns, "counted"], rows, table)
+    records.write_text(json.dumps([{"sample": sample, **row} for sample, row in qc.items()]))

@@ -27,6 +27,10 @@ class CollapsedTable:
         text = self.bases.tobytes().decode()
         return [text[start:end] for start, end in pairwise(self.offsets.tolist())]
 
+    def arrow_sequences(self) -> pa.Array:
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.bases)]
+        return pa.Array.from_buffers(pa.string(), len(self.offsets) - 1, buffers)
+
     def abundance(self, molecules: bool) -> np.ndarray:
         """Each distinct sequence's reads or molecules. A read without a whole UMI is a molecule of its own."""
         counts = np.ascontiguousarray(self.counts, np.int64)
@@ -47,8 +51,7 @@ def to_numpy(array: pa.Array, dtype: type, extra: int = 0) -> np.ndarray:
 
 
 def write_table(table: CollapsedTable, path: Path) -> None:
-    buffers = [None, pa.py_buffer(table.offsets), pa.py_buffer(table.bases)]
-    sequences = pa.Array.from_buffers(pa.string(), len(table.offsets) - 1, buffers)
+    sequences = table.arrow_sequences()
     columns = {"sequence": sequences, "count": to_arrow(table.counts)}
     if table.sequence_of_row is not None and table.umis is not None:
         columns["sequence"] = pa.DictionaryArray.from_arrays(to_arrow(table.sequence_of_row), sequences)

@@ -4,10 +4,10 @@ import numpy as np
 
 from bloodmark.reads.blocks import LONGEST_READ, Block
 from bloodmark.reads.kernels.codes import PROFILE_LENGTH, TALLIES
+from bloodmark.reads.kits import LONGEST_ADAPTER
 from bloodmark.reads.layout import FileStart
 from bloodmark.reads.native import PADDING, run_kernel
-from bloodmark.study.kits import LONGEST_ADAPTER
-from bloodmark.study.read_options import Trimming
+from bloodmark.reads.options import Trimming
 
 
 class Trimmer:

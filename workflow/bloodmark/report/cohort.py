@@ -8,35 +8,25 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bloodmark.report.section import Section
-from bloodmark.study.cohort import CONTROL_WORDS, DERIVED
-from bloodmark.tables.covariates import categories, numbers
+from bloodmark.display.characteristics import described_rows
+from bloodmark.display.section import Section
+from bloodmark.results import AnalysisResults
+from bloodmark.study.labels import is_control
 
-NOT_CHARACTERISTICS = {"sample", "subject", "split", *DERIVED}
-MOST_CHARACTERISTICS, MOST_LEVELS_SHOWN = 30, 6
+MAX_CHARACTERISTICS, MAX_LEVELS_SHOWN = 30, 6
 SMALLEST_EXPECTED = 5
 
 
-def characteristic(sheet: pd.DataFrame, column: str) -> pd.Series:
-    """Numbers, or else text with NaN for missing. Batches and two-valued codes are categories."""
-    cells = sheet[column].to_numpy(dtype=str)
-    values = None if column == "batch" else numbers(cells)
-    if values is not None and len(np.unique(values[~np.isnan(values)])) > 2:
-        return pd.Series(values, sheet.index)
-    return pd.Series(categories(cells), sheet.index, dtype="str").where(lambda text: text != "")
-
-
-def subjects_of(sheet: pd.DataFrame) -> pd.DataFrame:
+def subjects_of(sheet: pd.DataFrame, covariates: pd.DataFrame) -> pd.DataFrame:
     """One row for each subject and class, with the characteristics that vary and are not ids."""
     keys = [sheet["split"], sheet["label"], sheet["group"]]
     subjects = pd.DataFrame(index=sheet.groupby(keys).size().index)
-    for column in (column for column in sheet if column not in NOT_CHARACTERISTICS):
-        values = characteristic(sheet, column)
+    for column, values in covariates.items():
         numeric = values.dtype.kind == "f"
         each = values.groupby(keys).agg("mean" if numeric else "first")
-        if 1 < each.nunique() <= (len(each) if numeric else max(MOST_LEVELS_SHOWN, each.count() / 2)):
+        if 1 < each.nunique() <= (len(each) if numeric else max(MAX_LEVELS_SHOWN, each.count() / 2)):
             subjects[column] = each
-        if subjects.shape[1] == MOST_CHARACTERISTICS:
+        if subjects.shape[1] == MAX_CHARACTERISTICS:
             break
     return subjects
 
@@ -46,11 +36,7 @@ def reference_class(labels: pd.Series, positive: str | None) -> str:
     sizes = labels.value_counts()
     return max(
         sorted(sizes.index),
-        key=lambda label: (
-            label != positive,
-            bool(CONTROL_WORDS & set(label.casefold().split())),
-            sizes[label],
-        ),
+        key=lambda label: (label != positive, is_control(label), sizes[label]),
     )
 
 
@@ -69,7 +55,7 @@ def difference(one: pd.Series, other: pd.Series) -> dict[str, Any] | None:
 
 
 def cohort_tests(subjects: pd.DataFrame, reference: str) -> pd.DataFrame:
-    classes = dict(iter(subjects.groupby(["split", "label"])))
+    classes = dict(iter(subjects.groupby(level=["split", "label"])))
     rows = [
         {"split": split, "characteristic": column, "class": label, "against": reference, **found}
         for (split, label), column in product(classes, subjects)
@@ -86,7 +72,7 @@ def summary(values: pd.Series, levels: list[str]) -> str:
         return ""
     if values.dtype.kind == "f":
         text = f"{known.mean():.4g} ± {known.std():.3g}" if len(known) > 1 else f"{known.mean():.4g}"
-    elif len(levels) > MOST_LEVELS_SHOWN:
+    elif len(levels) > MAX_LEVELS_SHOWN:
         text = f"{known.nunique()} of {len(levels)} values"
     else:
         text = ", ".join(f"{level}: {(known == level).sum()}" for level in levels if level in set(known))
@@ -98,7 +84,7 @@ def cohort_table(sheet: pd.DataFrame, subjects: pd.DataFrame, tests: pd.DataFram
     levels = {column: sorted(subjects[column].dropna().unique()) for column in subjects}
     samples = sheet.groupby(["split", "label"]).size()
     rows = []
-    for (split, label), members in subjects.groupby(["split", "label"]):
+    for (split, label), members in subjects.groupby(level=["split", "label"]):
         row = {"split": split, "class": label, "subjects": len(members), "samples": samples[split, label]}
         for column in subjects:
             stars = "*" * sum(p_values.get((split, label, column), 1) < p for p in (0.05, 0.01, 0.001))
@@ -108,9 +94,10 @@ def cohort_table(sheet: pd.DataFrame, subjects: pd.DataFrame, tests: pd.DataFram
     return pd.DataFrame(rows).sort_values("split", ascending=False, kind="stable")
 
 
-def show_cohort(section: Section, sheet: pd.DataFrame, positive: str | None) -> None:
-    subjects = subjects_of(sheet)
-    reference = reference_class(sheet["label"], positive)
+def show_cohort(results: AnalysisResults, section: Section) -> None:
+    sheet, covariates = described_rows(results.whole_cohort)
+    subjects = subjects_of(sheet, covariates)
+    reference = reference_class(sheet["label"], results.cohort.outcome.positive)
     tests = cohort_tests(subjects, reference)
     table = cohort_table(sheet, subjects, tests)
     unused = [] if table["split"].nunique() > 1 else ["split"]

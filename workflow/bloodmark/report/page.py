@@ -9,47 +9,54 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import pandas as pd
 import yaml
 from jinja2 import Environment, StrictUndefined
 
+from bloodmark.audit.registry import CHECKS
+from bloodmark.audit.result import WORST_FIRST
 from bloodmark.paths import RESOURCES
+from bloodmark.report.registry import SECTIONS
 
 PACKAGES = {
     *("bloodmark", "snakemake", "numpy", "scipy", "pandas", "scikit-learn", "imbalanced-learn"),
     *("numba", "biopython", "keras"),
 }
-# Sections of the whole study that come before this position precede those of the analyses.
-FIRST_RESULT = 30
+# Where there are several analyses, the whole study's sections up to this one come before theirs.
+FIRST_RESULT = "structure"
 
 
-def load_sections(folders: list[Path], positions: list[int], analyses: list[str]) -> list[dict[str, Any]]:
+def load_sections(folders: list[Path], analyses: list[str]) -> list[dict[str, Any]]:
     """The sections with something to show. Where there are several analyses, each one's stay together."""
-    parts = [
-        json.loads((folder / "section.json").read_text()) | {"folder": folder, "position": position}
-        for folder, position in zip(folders, positions, strict=True)
-    ]
+    order = list(SECTIONS)
+    files = [path for folder in folders for path in folder.glob("*/section.json")]
+    written = [json.loads(path.read_text()) | {"folder": path.parent} for path in files]
+    parts: dict[tuple[str, str | None], dict[str, Any]] = {}
+    for each in sorted(written, key=lambda each: (order.index(each["name"]), each["place"])):
+        key = each["name"], each["analysis"]
+        part = parts.setdefault(key, each | vars(SECTIONS[each["name"]]) | {"blocks": []})
+        part["blocks"] += [block | {"folder": each["folder"]} for block in each["blocks"]]
 
     def place(part: dict[str, Any]) -> int:
         if part["analysis"] is None:
-            return -1 if part["position"] < FIRST_RESULT else len(analyses)
+            return -1 if order.index(part["name"]) < order.index(FIRST_RESULT) else len(analyses)
         return analyses.index(part["analysis"])
 
-    parts = [part for part in parts if part["blocks"]]
-    return sorted(parts, key=place) if len(analyses) > 1 else parts
+    shown = [part for part in parts.values() if part["blocks"]]
+    return sorted(shown, key=place) if len(analyses) > 1 else shown
 
 
-def conclusions(words: list[dict[str, Any]], audit: list[dict[str, str]]) -> list[dict[str, Any]]:
-    """Each analysis's headline with the audit's findings. An `invalid` one takes the place of the score."""
+def conclusions(headlines: pd.DataFrame, audit: pd.DataFrame) -> list[dict[str, Any]]:
+    """Each analysis's headline with the audit's findings. An `invalid` one takes the place of every score."""
     ends = []
-    for entry in words:
-        findings = [finding for finding in audit if finding["analysis"] == entry["analysis"]]
-        by_level = {
-            level: [f["message"] for f in findings if f["level"] == level]
-            for level in ("invalid", "caution", "ok")
-        }
-        if by_level["invalid"]:
-            entry = entry | {"headline": "This study cannot answer the question.", "scores": []}
-        ends.append(entry | by_level)
+    for end in headlines.to_dict("records"):
+        findings = audit[audit["analysis"] == end["analysis"]]
+        if (findings["level"] == "invalid").any():
+            end |= {"headline": "This study cannot answer the question.", "scores": []}
+            findings = findings[[not CHECKS[name].about_score for name in findings["check"]]]
+        ends.append(
+            end | {level: findings["message"][findings["level"] == level].tolist() for level in WORST_FIRST}
+        )
     return ends
 
 
@@ -85,7 +92,7 @@ def embedded(path: str) -> str:
 def render(config: dict[str, Any], ends: list[dict[str, Any]], parts: list[dict[str, Any]]) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters.update(shown=shown, cell_class=cell_class, embedded=embedded, link=quote)
-    versions = {name: found.version for found in distributions() if (name := found.name.lower()) in PACKAGES}
+    versions = {name: found.version for name in PACKAGES for found in distributions(name=name)}
     return environment.from_string((RESOURCES / "report.html").read_text(encoding="utf-8")).render(
         title=config["title"],
         simulated=config["simulate"] is not None,

@@ -1,42 +1,68 @@
 """How well the models did: scores, curves and confusion matrices."""
 
+import math
 from textwrap import fill
 
-import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from bloodmark.display.scores import SCHEMES, score_lines, score_text, wide
+from bloodmark.display.section import CHANCE_LINE, Section
 from bloodmark.errors import listed
-from bloodmark.evaluation.metrics import per_subject, score_models
-from bloodmark.evaluation.question import Question
-from bloodmark.models.scoring import METRICS
-from bloodmark.report.section import Section
-from bloodmark.study.cohort import covariate_name
-from bloodmark.study.settings.analysis import Analysis
+from bloodmark.results import AnalysisResults
+from bloodmark.settings.analysis import Analysis
+from bloodmark.validation.cohort import Cohort
 
-SCHEMES = {
-    "holdout": "{repeats} random hold-out sets",
-    "balanced": "{repeats} test sets with as many subjects of each class",
-    "loo": "leaving out one subject at a time",
-    "loso": "leaving out one subject at a time",
-    "lobo": "leaving out one batch at a time",
-}
-TITLES = {"auroc": "AUROC", "auprc": "AUPRC", "f1": "F1"}
-MOST_SUBGROUPS = 20
+MAX_SUBGROUPS = 20
 PANELS_ACROSS = 3
 
 
-def describe_validation(part: Section, question: Question, analysis: Analysis) -> None:
-    if question.withheld:
-        part.text(f"Left out of training as near copies of test samples: {listed(question.withheld)}.")
-    if not question.folds:
+def show_performance(results: AnalysisResults, part: Section) -> None:
+    cohort, analysis, metrics = results.cohort, results.analysis, results.metrics
+    test_metrics = results.scored("test_metrics")
+    words = {"headline": [headline(cohort, metrics, test_metrics)], "scores": [score_lines(metrics)]}
+    part.keep("headline", pd.DataFrame(words))
+    describe_validation(part, cohort, analysis)
+    if cohort.folds:
+        show_scores(part, results.predictions, metrics, cohort, curves=not analysis.brief)
+        show_breakdowns(part, results.predictions, cohort, analysis)
+    if cohort.held_out is not None:
+        show_test_split(part, results.scored("test_predictions"), test_metrics, cohort)
+
+
+def headline(cohort: Cohort, metrics: pd.DataFrame, test_metrics: pd.DataFrame) -> str:
+    """About the first model listed: quoting whichever scored best would flatter the study."""
+    outcome = cohort.outcome
+    if metrics.empty:
+        return f"Not estimable: there are too few independent subjects to test whether a model tells {outcome.task}."
+    main = metrics[metrics["metric"] == outcome.main_metric].iloc[0]
+    better = main["ci_low"] > outcome.chance
+    verdict = (
+        f"told {outcome.task} better than chance"
+        if better
+        else f"did not clearly beat chance at telling {outcome.task}"
+    )
+    sentence = (
+        f"In subjects that it had not seen, the {main['model']} model {verdict}: AUROC {main['value']:.2f} "
+        f"(95% interval {main['ci_low']:.2f} to {main['ci_high']:.2f}; 0.5 is chance and 1 is perfect), "
+        f"from {len(set(cohort.data.column('group')))} independent subjects."
+    )
+    if not test_metrics.empty:
+        sentence += f" On the test split its AUROC was {score_text(test_metrics, outcome.main_metric)}."
+    return sentence
+
+
+def describe_validation(part: Section, cohort: Cohort, analysis: Analysis) -> None:
+    if cohort.withheld:
+        part.text(f"Left out of training as near copies of test samples: {listed(cohort.withheld)}.")
+    if not cohort.folds:
         part.text("Not estimable: a class has too few independent subjects to validate a model.")
         return
     scheme = SCHEMES.get(analysis.validation.scheme, "{folds}-fold cross-validation, run {repeats} time(s)")
-    counts = {"repeats": question.folds[-1].repeat, "folds": max(fold.fold for fold in question.folds)}
+    counts = {"repeats": cohort.folds[-1].repeat, "folds": max(fold.fold for fold in cohort.folds)}
     meaning = (
-        f"Sensitivity, precision, F1 and AUPRC are those of {question.positive}."
-        if len(question.classes) == 2
+        f"Sensitivity, precision, F1 and AUPRC are those of {cohort.outcome.positive}."
+        if cohort.outcome.binary
         else "Each class is scored against the rest, and the classes averaged."
     )
     part.text(
@@ -45,57 +71,35 @@ def describe_validation(part: Section, question: Question, analysis: Analysis) -
     )
 
 
-def wide(metrics: pd.DataFrame, rows: list[str]) -> pd.DataFrame:
-    """One column a metric, each cell a value with its interval."""
-    cells = [
-        "" if np.isnan(value) else f"{value:.2f} ({low:.2f} to {high:.2f})"
-        for value, low, high in metrics[["value", "ci_low", "ci_high"]].to_numpy(dtype=float)
-    ]
-    table = metrics.assign(cell=cells).pivot_table("cell", rows, "metric", aggfunc="first", sort=False)
-    table = table[[name for name in METRICS if name in table]].reset_index()
-    return table.rename(columns={name: TITLES.get(name, name.replace("_", " ")) for name in METRICS})
-
-
-def overall(metrics: pd.DataFrame) -> pd.DataFrame:
-    return metrics[metrics["metric"].isin(METRICS)]
-
-
 def show_scores(
-    part: Section, predictions: pd.DataFrame, metrics: pd.DataFrame, question: Question, curves: bool
+    part: Section, predictions: pd.DataFrame, metrics: pd.DataFrame, cohort: Cohort, curves: bool
 ) -> None:
-    part.table("scores", wide(overall(metrics), ["model"]), "Scores in held-out subjects.")
-    if len(question.classes) > 2:
+    part.table("scores", wide(metrics, ["model"]), "Scores in held-out subjects.")
+    if len(cohort.outcome.classes) > 2:
         by_class = metrics.assign(**metrics["metric"].str.extract(r"(?s)(?P<metric>\w+)\[(?P<label>.*)\]"))
         table = wide(by_class.dropna(subset="label"), ["model", "label"])
         part.table("scores_by_class", table, "Each class against the rest.", shown=40)
     if curves:
-        draw_curves(part, "curves", predictions, question)
-        draw_confusion(part, "confusion", predictions, question.classes)
+        draw_curves(part, "curves", predictions, cohort)
+        draw_confusion(part, "confusion", predictions, cohort.outcome.classes)
 
 
-def show_breakdowns(
-    part: Section, predictions: pd.DataFrame, question: Question, analysis: Analysis, seed: int
-) -> None:
-    classes, positive = question.classes, question.positive
+def show_breakdowns(part: Section, predictions: pd.DataFrame, cohort: Cohort, analysis: Analysis) -> None:
     if predictions["subject"].nunique() < predictions["sample"].nunique():
-        pooled = pd.concat(
-            per_subject(rows, classes).assign(model=model)
-            for model, rows in predictions.groupby("model", sort=False)
-        )
-        table = wide(overall(score_models(pooled, classes, positive, seed)), ["model"])
+        table = wide(cohort.scorer.by(cohort.outcome.per_subject(predictions), "model"), ["model"])
         part.table(
             "scores_by_subject",
             table,
             "Scores with each subject's probabilities averaged, one call a subject.",
         )
     for number, column in enumerate(analysis.subgroups, start=1):
-        value_of = dict(zip(question.data.samples, question.data.column(covariate_name(column)), strict=True))
+        value_of = dict(zip(cohort.data.samples, cohort.data.sheet_column(column).text, strict=True))
         subgroups = predictions.groupby(predictions["sample"].map(value_of))
-        if len(subgroups) > MOST_SUBGROUPS:
-            part.text(f"{column} has over {MOST_SUBGROUPS} values, too many to score one by one.")
+        if len(subgroups) > MAX_SUBGROUPS:
+            part.text(f"{column} has over {MAX_SUBGROUPS} values, too many to score one by one.")
             continue
         scores = pd.concat(
-            score_models(rows, classes, positive, seed).assign(
+            cohort.scorer.by(rows, "model").assign(
                 subgroup=value or "unknown", samples=rows["sample"].nunique()
             )
             for value, rows in subgroups
@@ -103,19 +107,17 @@ def show_breakdowns(
         caption = f"Scores by {column}. A cell is empty where the subgroup lacks a class that it needs."
         part.table(
             f"scores_by_subgroup_{number}",
-            wide(overall(scores), ["model", "subgroup", "samples"]),
+            wide(scores, ["model", "subgroup", "samples"]),
             caption,
             60,
         )
 
 
-def show_test_split(
-    part: Section, predictions: pd.DataFrame, metrics: pd.DataFrame, question: Question
-) -> None:
+def show_test_split(part: Section, predictions: pd.DataFrame, metrics: pd.DataFrame, cohort: Cohort) -> None:
     caption = f"The test split ({predictions['sample'].nunique()} samples), scored once by each final model."
-    part.table("test_scores", wide(overall(metrics), ["model"]), caption)
-    draw_curves(part, "test_curves", predictions, question, "Test split. ")
-    draw_confusion(part, "test_confusion", predictions, question.classes, "Test split. ")
+    part.table("test_scores", wide(metrics, ["model"]), caption)
+    draw_curves(part, "test_curves", predictions, cohort, "Test split. ")
+    draw_confusion(part, "test_confusion", predictions, cohort.outcome.classes, "Test split. ")
 
 
 def curve_points(predictions: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
@@ -130,11 +132,10 @@ def curve_points(predictions: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     return pd.concat(curves)
 
 
-def draw_curves(
-    part: Section, name: str, predictions: pd.DataFrame, question: Question, lead: str = ""
-) -> None:
-    wanted = [question.positive] if len(question.classes) == 2 else question.classes
-    labels = [str(label) for label in wanted if 0 < (predictions["label"] == label).mean() < 1]
+def draw_curves(part: Section, name: str, predictions: pd.DataFrame, cohort: Cohort, lead: str = "") -> None:
+    labels = [
+        label for label in cohort.outcome.scored_classes if 0 < (predictions["label"] == label).mean() < 1
+    ]
     if not labels:
         return
     points = curve_points(predictions, labels)
@@ -148,8 +149,8 @@ def draw_curves(
                     roc.plot(line["x"], line["y"], label=model)
                 else:
                     recall.plot(line["x"], line["y"], drawstyle="steps-post")
-            roc.plot([0, 1], [0, 1], "--", color="0.6", linewidth=1)
-            recall.axhline((predictions["label"] == label).mean(), linestyle="--", color="0.6", linewidth=1)
+            roc.plot([0, 1], [0, 1], **CHANCE_LINE)
+            recall.axhline((predictions["label"] == label).mean(), **CHANCE_LINE)
             roc.set(xlabel="1 - specificity", ylabel="Sensitivity", title=f"ROC: {label}")
             recall.set(
                 xlabel="Sensitivity", ylabel="Precision", title=f"Precision-recall: {label}", ylim=(0, 1.05)
@@ -171,7 +172,7 @@ def draw_confusion(
     )
     table["share"] = table["predictions"] / table.groupby(["model", "label"])["predictions"].transform("sum")
     across = min(PANELS_ACROSS, len(models))
-    down, side = -(-len(models) // across), 2.2 + 0.3 * len(classes)
+    down, side = math.ceil(len(models) / across), 2.2 + 0.3 * len(classes)
     caption = (
         f"{lead}What each true class was called: its share, and the number of predictions over all repeats."
     )

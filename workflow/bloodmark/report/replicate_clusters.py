@@ -9,11 +9,12 @@ from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 
-from bloodmark.report.pca import space_out
-from bloodmark.report.section import Section, shortened
+from bloodmark.display.pca import space_out
+from bloodmark.display.section import Section
+from bloodmark.wording import shortened
 
-MOST_LEAVES, LONGEST_NAME = 60, 14
-FEWEST_FEATURES = 3
+MAX_LEAVES, LONGEST_NAME = 60, 14
+MIN_FEATURES = 3
 
 
 def spearman_distances(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -26,10 +27,10 @@ def spearman_distances(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def show_replicates(section: Section, stages: dict[str, np.ndarray], sheet: pd.DataFrame) -> None:
     samples, groups = (sheet[column].to_numpy(dtype=str) for column in ("sample", "group"))
     repeated = np.flatnonzero(sheet["group"].duplicated(keep=False))
-    if len(repeated) == 0 or min(matrix.shape[1] for matrix in stages.values()) < FEWEST_FEATURES:
+    if len(repeated) == 0 or min(matrix.shape[1] for matrix in stages.values()) < MIN_FEATURES:
         return
     repeated = repeated[np.argsort(groups[repeated], kind="stable")]
-    leaves = repeated[:MOST_LEAVES]
+    leaves = repeated[:MAX_LEAVES]
     tables, trees = {}, {}
     for stage, matrix in stages.items():
         distances = spearman_distances(matrix, repeated)
@@ -53,7 +54,7 @@ def show_replicates(section: Section, stages: dict[str, np.ndarray], sheet: pd.D
     caption = (
         f"Samples of one subject should be alike. The closest sample in the cohort is from the same subject for "
         f"{' and '.join(together)} (blue; orange if not). Single-linkage clustering of "
-        f"{'the first ' * (len(leaves) < len(repeated))}{len(leaves)} samples, each named by its subject."
+        f"{'the first ' if len(leaves) < len(repeated) else ''}{len(leaves)} samples, each named by its subject."
     )
     names = [shortened(groups[row], LONGEST_NAME) for row in leaves]
     size = (max(5.5, min(8.5, 1 + 0.2 * len(leaves))), 2.1 * len(stages))

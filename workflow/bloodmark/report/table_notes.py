@@ -3,19 +3,32 @@
 import pandas as pd
 
 from bloodmark.dataset import Dataset
-from bloodmark.report.section import Section
-from bloodmark.tables.quality import feature_quality
+from bloodmark.display.section import Section
+from bloodmark.kinds import kind_named
+from bloodmark.matrices import missing_cells, row_chunks
+from bloodmark.results import StudyResults
 
 
-def show_table_notes(section: Section, data: Dataset, samples: pd.DataFrame) -> None:
+def feature_quality(data: Dataset) -> pd.DataFrame:
+    """The features with a value that is missing or beyond a limit, worst first."""
+    missing = sum(missing_cells(data.values[rows]).sum(axis=0) for rows in row_chunks(data))
+    table = pd.DataFrame({"feature": data.features, "missing": missing, "missing_share": missing / len(data)})
+    for key in ("below_limit", "above_limit"):
+        table[key] = table["feature"].map(data.notes.get(key, {})).fillna(0).astype(int)
+    affected = table[["missing", "below_limit", "above_limit"]].sum(axis=1)
+    return table.loc[affected[affected > 0].sort_values(ascending=False, kind="stable").index]
+
+
+def show_table_notes(results: StudyResults, section: Section) -> None:
+    data, samples, kind = results.data, results.quality, kind_named(results.data.kind)
+    if kind.table is None:
+        return
     for message in data.notes["messages"]:
         section.text(message)
     features = feature_quality(data)
     missing, below, above = (int(features[key].sum()) for key in ("missing", "below_limit", "above_limit"))
     if missing:
-        filled = (
-            "" if data.kind == "genotypes" else ", and are filled in from the training samples of each fold"
-        )
+        filled = ", and are filled in from the training samples of each fold" if kind.numeric else ""
         empty = int((samples["missing_share"] == 1).sum())
         section.text(
             f"{missing:,} of {data.values.size:,} values ({100 * missing / data.values.size:.2g}%) are "

@@ -4,11 +4,18 @@ from typing import Any
 
 import pandas as pd
 
-from bloodmark.report.section import Section
-from bloodmark.study.settings.models import ModelSettings
+from bloodmark.display.section import Section
+from bloodmark.results import AnalysisResults
+from bloodmark.settings.models import ModelSettings
 
 
-def show_tuning(
+def show_tuning(results: AnalysisResults, part: Section) -> None:
+    for model in (model for model in results.analysis.models if model.tuned):
+        folds = [fold["chosen"] for fold in results.folds_of(model.name).choices]
+        show_candidates(part, model, results.final_model(model.name).tuning, folds)
+
+
+def show_candidates(
     part: Section, model: ModelSettings, final: dict[str, Any], folds: list[dict[str, Any]]
 ) -> None:
     """`final` and each of `folds` hold the `params`, `threshold` and `inner_scores` of one fit."""

@@ -4,6 +4,7 @@ import random
 from pathlib import Path
 
 KIND = "reads"
+REFERENCES = {"fasta": "annotation.fasta"}
 SUBJECTS, VISITS = 24, 2
 KITS = ("truseq", "nextflex_v3")
 MIRNAS = 200

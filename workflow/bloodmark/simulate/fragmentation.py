@@ -9,6 +9,7 @@ Reads are in random order, so no fragment is better than another.
 from pathlib import Path
 
 KIND = "reads"
+REFERENCES = {"fasta": "annotation.fasta"}
 KITS = {"NEBNext": "nebnext", "NEXTflex": "nextflex_v3"}
 MIXES, DONORS = "ABCDE", 3
 TREATED, RUNS, CASES = 10, 4, 6

@@ -6,9 +6,10 @@ Planted, a gene set each: probes that move in MS, in CIS, in both progressive fo
 import random
 from pathlib import Path
 
-from bloodmark.tsv import write_rows
+from bloodmark.io.tsv import write_rows
 
 KIND = "microarray"
+REFERENCES = {"probe_map": "probe_map.tsv", "gene_sets": "gene_sets.gmt"}
 # Women and men in the training and the test cohort, the mean and standard deviation of age, and the share of
 # the class on the older platform.
 CLASSES = {
@@ -82,6 +83,7 @@ def write(folder: Path, rows: list[dict[str, str]], seed: int) -> None:
     ]
     write_table(folder, columns, [probe(index) for index in range(PROBES)], pairs.reshape(-1, PROBES))
     write_planted(folder, map(probe, range(len(PLANTED) * SET_SIZE)))
+    write_genes(folder / REFERENCES["probe_map"], folder / REFERENCES["gene_sets"])
 
 
 def write_genes(probe_map: Path, gene_sets: Path) -> None:

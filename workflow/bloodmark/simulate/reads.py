@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from isal import igzip
 
-from bloodmark.study.kits import Layout, kits
+from bloodmark.reads.kits import Layout, kits
 
 BASES = np.frombuffer(b"ACGT", np.uint8)
 READS_PER_CHUNK = 100_000

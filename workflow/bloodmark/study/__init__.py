@@ -1,1 +1,1 @@
-"""The config, the sample sheet and the questions asked of them."""
+"""The sample sheet, and the analyses that the config asks of it."""

@@ -1,20 +1,23 @@
-"""The sample sheet. Every value is text."""
+"""The sample sheet: its samples, and its columns with their types."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from bloodmark.errors import InputError, listed, suggest
-from bloodmark.paths import file_name
-from bloodmark.study.grid import cells_of, read_records
-from bloodmark.study.settings.columns import Columns
+import numpy as np
 
-MOST_ROWS, MOST_CELLS = 100_000, 10_000_000
-LONGEST_FILE_NAME = 200
-MISSING = {"", "na", "n/a", "nan", "#n/a"}
+from bloodmark.errors import InputError, listed, suggest
+from bloodmark.io.column import LANES, Column, mark_among
+from bloodmark.io.spellings import MISSING, SUBJECT_HEADERS, one_spelling, without_missing
+from bloodmark.io.text import cells_of, read_records
+from bloodmark.paths import file_name
+from bloodmark.settings.columns import Columns
+
+MAX_ROWS, MAX_CELLS = 100_000, 10_000_000
+MAX_FILE_NAME = 200
+HEADER_ROWS = 50  # the header is among the first so many
 # The later names are those of NCBI's Run Selector and of ENA's file reports.
 HEADERS = {
     "sample": (
@@ -22,12 +25,9 @@ HEADERS = {
         *("biosample", "sample_accession", "run", "run_accession", "sample_name", "sample name"),
     ),
     "run": ("run", "run_accession"),
-    "subject": tuple(
-        word + ending
-        for word in ("subject", "patient", "donor", "participant", "individual")
-        for ending in ("", "_id", " id", "-id", ".id", "id")
-    ),
+    "subject": SUBJECT_HEADERS,
 }
+IDS = ("sample", "subject")  # text whatever they hold: `NA` may be someone's initials
 RUN = re.compile(r"[SED]RR\d+")
 
 Row = tuple[int, dict[str, str]]
@@ -38,37 +38,67 @@ class Sample:
     id: str
     reads: tuple[Path, ...]
     runs: tuple[str, ...]
-    kit: str
-    fields: dict[str, str]  # reserved columns under their own names; values that differ by lane are joined
+    fields: dict[str, str]  # by column name, "" if missing; values that differ by lane are joined
     line: int
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """A reserved column is named by its role, such as `batch`, and any other by its header."""
+
     path: Path
     samples: list[Sample]
-    columns: dict[str, str]  # from each case-folded header to its key in `fields`
+    headers: dict[str, str]  # by column name
+    decimal: str | None = None  # the mark to assume where a column's own numbers do not show it
 
-    def column(self, name: str) -> str:
-        if name.casefold() not in self.columns:
-            raise InputError(f"{self.path} has no column {name!r}. {suggest(name, self.columns.values())}")
-        return self.columns[name.casefold()]
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Each column's name, by its case-folded name or header."""
+        by_header = {header.casefold(): name for name, header in self.headers.items()}
+        return by_header | {name.casefold(): name for name in self.headers}
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        return np.array([sample.id for sample in self.samples])
+
+    def __contains__(self, name: str) -> bool:
+        return name.casefold() in self.names
+
+    def name_of(self, given: str) -> str:
+        if given not in self:
+            raise InputError(f"{self.path} has no column {given!r}. {suggest(given, self.headers.values())}")
+        return self.names[given.casefold()]
+
+    def column(self, given: str) -> Column:
+        name = self.name_of(given)
+        cells = [sample.fields[name] for sample in self.samples]
+        column = Column.typed(name, self.headers[name], cells, self.decimal)
+        if column.ambiguous:
+            others = {cell for sample in self.samples for cell in sample.fields.values()}
+            return Column.typed(name, self.headers[name], cells, mark_among(others))
+        return column
 
 
-def read_sheet(path: Path, columns: Columns) -> Sheet:
+def read_sheet(path: Path, columns: Columns, decimal: str | None = None) -> Sheet:
+    return parse_sheet(read_sheet_rows(path), path, columns, decimal)
+
+
+def read_sheet_rows(path: Path) -> list[tuple[int, list[str]]]:
     grid, widest = [], 0
     for line, text in read_records(path):
         grid.append((line, cells_of(text.rstrip())))
         widest = max(widest, len(grid[-1][1]))
-        if len(grid) > MOST_ROWS or len(grid) * widest > MOST_CELLS:
+        if len(grid) > MAX_ROWS or len(grid) * widest > MAX_CELLS:
             raise InputError(
-                f"{path} is over the limit for a sheet, {MOST_ROWS:,} rows or {MOST_CELLS:,} cells. "
+                f"{path} is over the limit for a sheet, {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. "
                 "List only the samples and their labels in it, and give measurements with --table."
             )
-    return parse_sheet(grid, path, columns)
+    return grid
 
 
-def parse_sheet(grid: list[tuple[int, list[str]]], path: Path, columns: Columns) -> Sheet:
+def parse_sheet(
+    grid: list[tuple[int, list[str]]], path: Path, columns: Columns, decimal: str | None = None
+) -> Sheet:
     start = find_header(grid, path, columns)
     header = grid[start][1]
     places = place_columns(header, path, columns)
@@ -77,18 +107,18 @@ def parse_sheet(grid: list[tuple[int, list[str]]], path: Path, columns: Columns)
     ]
     if not rows:
         raise InputError(f"{path} lists no samples.")
-    for key in {"label", "subject", "batch"} & places.keys():
-        for (_, row), value in zip(rows, one_spelling(row[key] for _, row in rows), strict=True):
-            row[key] = value
+    for name in places.keys() - {"sample"}:
+        cells = [row[name] for _, row in rows]
+        cells = cells if name in IDS else without_missing(cells)
+        for (_, row), cell in zip(rows, cells if name == "reads" else one_spelling(cells), strict=True):
+            row[name] = cell
     lanes: dict[str, list[Row]] = {}
     for line, row in rows:
         lanes.setdefault(row["sample"], []).append((line, row))
-    names = {header[place].casefold(): key for key, place in places.items()} | {
-        k.casefold(): k for k in places
-    }
+
     samples = [make_sample(rows, path) for rows in lanes.values()]
     check_subjects(samples, path)
-    return Sheet(path, samples, names)
+    return Sheet(path, samples, {name: header[place] for name, place in places.items()}, decimal)
 
 
 def check_subjects(samples: list[Sample], path: Path) -> None:
@@ -102,25 +132,16 @@ def check_subjects(samples: list[Sample], path: Path) -> None:
         )
 
 
-def folded(name: str) -> str:
-    """The same for any letter case, and for accents as either macOS or Windows stores them."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def one_spelling(values: Iterable[str]) -> list[str]:
-    """The values, with those that differ only in letter case spelt as the first was."""
-    first: dict[str, str] = {}
-    return [first.setdefault(folded(value), value) for value in values]
-
-
 def find_header(grid: list[tuple[int, list[str]]], path: Path, columns: Columns) -> int:
     wanted = {columns.sample.casefold()} if columns.sample else set(HEADERS["sample"])
-    naming = [i for i, (_, cells) in enumerate(grid[:50]) if wanted & {cell.casefold() for cell in cells}]
+    naming = [
+        i for i, (_, cells) in enumerate(grid[:HEADER_ROWS]) if wanted & {cell.casefold() for cell in cells}
+    ]
     for index in naming:
         # A detail above the header, such as "Run, 12", is only a name and a value.
         if len(grid[index][1]) > 2 or all(len(grid[other][1]) <= len(grid[index][1]) for other in naming):
             return index
-    widest = max((cells for _, cells in grid[:50]), key=len, default=[])
+    widest = max((cells for _, cells in grid[:HEADER_ROWS]), key=len, default=[])
     raise InputError(
         f"{path} has no column {columns.sample or 'sample'!r}; its columns seem to be {listed(widest) or 'none'}. "
         "Rename the column of sample ids, or name it in `columns.sample`."
@@ -155,13 +176,11 @@ def named_cells(cells: list[str], header: list[str], places: dict[str, int], whe
     row = {key: cells[place] if place < len(cells) else "" for key, place in places.items()}
     if not row["sample"]:
         raise InputError(f"{where} has no sample id. Give it one, or remove the row.")
-    if len(file_name(row["sample"])) > LONGEST_FILE_NAME:
+    if len(file_name(row["sample"])) > MAX_FILE_NAME:
         raise InputError(f"{where}: the sample id is too long to name a file. Shorten it.")
-    ids = ("sample", "subject")
-    row = {key: "" if key not in ids and value.casefold() in MISSING else value for key, value in row.items()}
     if "split" in row:
         row["split"] = row["split"].casefold()
-        if row["split"] not in ("train", "test", ""):
+        if row["split"] not in {"train", "test"} | MISSING:
             raise InputError(f"{where}: split is {row['split']!r}, but must be 'train' or 'test'.")
     return row
 
@@ -179,10 +198,10 @@ def make_sample(rows: list[Row], path: Path) -> Sample:
                     f"{path}, row {line}: sample {first['sample']!r} has the {key} {one!r} and also {other!r}. "
                     f"Rows of one sample must share a {key}."
                 )
-    fields = {key: ";".join(distinct) for key, distinct in values.items()}
+    fields = {key: LANES.join(distinct) for key, distinct in values.items()}
     reads = tuple(path.parent / Path(row["reads"]).expanduser() for _, row in rows if row.get("reads"))
     runs = tuple(row["run"].upper() for _, row in rows if row.get("run") and not row.get("reads"))
-    return Sample(first["sample"], reads, runs, fields.get("kit", ""), fields, first_line)
+    return Sample(first["sample"], reads, runs, fields, first_line)
 
 
 def check_sources(sheet: Sheet) -> None:
@@ -211,3 +230,18 @@ def check_sources(sheet: Sheet) -> None:
                     f"{where}: {source} is already listed, for sample {owners[identity]!r}. List it once."
                 )
             owners[identity] = sample.id
+
+
+def check_assays(sheet: Sheet) -> None:
+    """One BioSample can hold a specimen's small RNA and its mRNA, say, which are not lanes to be added up."""
+    # As headed in a Run Selector table, and in an ENA file report.
+    for name in (
+        sheet.name_of(name) for name in ("assay type", "assay_type", "library_strategy") if name in sheet
+    ):
+        for sample in sheet.samples:
+            if len(sample.runs) > 1 and LANES in sample.fields[name]:
+                raise InputError(
+                    f"{sheet.path}, row {sample.line}: the runs of sample {sample.id!r} differ in {name} "
+                    f"({listed(sample.fields[name].split(LANES))}), and would be added together. "
+                    "Keep the rows of one kind, or give each kind its own sample id."
+                )

@@ -1,97 +1,125 @@
 """A config with its sheet, checked before any work: all that the rules know."""
 
 import math
-import pkgutil
-from dataclasses import dataclass
-from importlib import import_module
+from dataclasses import dataclass, replace
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-from bloodmark import simulate
-from bloodmark.errors import InputError, suggest
-from bloodmark.models.registry import MODELS
+import numpy as np
+
+from bloodmark.errors import InputError
+from bloodmark.kinds import kind_named
+from bloodmark.kinds._kind import Kind
 from bloodmark.paths import file_name
-from bloodmark.study.cohort import Rows, analysis_rows, check_cohort, positive_class
-from bloodmark.study.figures import check_figures
-from bloodmark.study.settings.analysis import Analysis
-from bloodmark.study.settings.models import ModelSettings
-from bloodmark.study.settings.study import StudyConfig
-from bloodmark.study.settings.tables import NO_BATCHES
-from bloodmark.study.sheet import Sample, Sheet, check_sources, parse_sheet, read_sheet
+from bloodmark.reads.options import Trimming
+from bloodmark.settings.analysis import Analysis
+from bloodmark.settings.figure_checks import check_figures
+from bloodmark.settings.models import ModelSettings
+from bloodmark.settings.study import StudyConfig
+from bloodmark.settings.tables import TableSettings
+from bloodmark.simulate import simulator
+from bloodmark.study.labels import NOT_COVARIATES, Rows, analysis_rows, check_cohort, positive_class
+from bloodmark.study.model_spec import ModelSpec
+from bloodmark.study.sheet import Sample, Sheet, check_assays, check_sources, parse_sheet, read_sheet
 
 SIMULATED = Path("simulated")
+OPTIONAL_TABLES = ("test_metrics", "test_predictions", "protocol_metrics")
 # A job's start-up is worth sharing among about this many (folds x samples).
 WORK_PER_JOB = 1500
-MOST_JOBS = 8
 
 
 @dataclass(frozen=True)
 class Study:
     config: StudyConfig
-    kind: str
+    kind: Kind
     sheet: Sheet
     samples: dict[str, Sample]  # by file name, which is the rules' wildcard
-    analyses: dict[str, Analysis]  # by file name; none if `unanswerable`
-    cohorts: dict[str, Rows]  # by the analysis's own name
-    unanswerable: str | None  # why the labels allow no analysis; features can still be made
+    analyses: dict[str, Analysis]  # by file name; none if there is a `label_error`
+    rows: dict[str, Rows]  # by the analysis's own name
+    label_error: str | None  # why the labels allow no analysis; features can still be made
 
     @property
     def simulated(self) -> bool:
         return self.config.simulate is not None
 
     @property
-    def sheet_path(self) -> Path:
-        return self.sheet.path
+    def has_reads(self) -> bool:
+        return self.kind.table is None
 
     @property
     def tables(self) -> list[Path]:
-        return [SIMULATED / "table.tsv.gz"] if self.simulated and self.kind != "reads" else self.config.table
+        return [SIMULATED / "table.tsv.gz"] if self.simulated and not self.has_reads else self.config.table
 
     @property
-    def annotation_fasta(self) -> Path | None:
-        own = SIMULATED / "annotation.fasta" if self.simulated and self.kind == "reads" else None
-        return self.config.annotation.fasta or own
+    def table_settings(self) -> TableSettings:
+        """A table may repeat a column that labels come from, which is never a feature."""
+        config = self.config
+        sources = {analysis.label_column for analysis in config.analyses.values()}
+        sources |= {name for _, name in config.columns if name}
+        return config.tables.model_copy(
+            update={"ignore": [*config.tables.ignore, *sorted(sources - {"label"})]}
+        )
+
+    @property
+    def simulated_references(self) -> dict[str, Path]:
+        """The annotation files that a simulated cohort comes with, by their config key."""
+        names = getattr(simulator(self.config.simulate), "REFERENCES", {}) if self.config.simulate else {}
+        return {key: SIMULATED / name for key, name in names.items()}
+
+    def reference(self, key: str) -> Path | None:
+        return getattr(self.config.annotation, key) or self.simulated_references.get(key)
 
     @property
     def needs_read_order(self) -> bool:
         return any(analysis.fragments.needs_order for analysis in self.config.analyses.values())
 
-    def recipe(self, analysis: Analysis, model: ModelSettings) -> dict[str, Any]:
-        """The fields of a models.recipe.Recipe, which only jobs import."""
-        return {
-            "kind": self.kind,
-            "model": model,
-            "preprocess": self.config.preprocess,
-            "genotypes": self.config.genotypes,
-            "seed": self.config.seed,
-            "positive": positive_class(self.cohorts[analysis.name], analysis),
+    def has_test_split(self, analysis: Analysis) -> bool:
+        return any(row["split"] == "test" for row in self.rows[analysis.name])
+
+    @property
+    def optional_tables(self) -> list[str]:
+        """Those of `OPTIONAL_TABLES` that this study has."""
+        tested = any(map(self.has_test_split, self.analyses.values()))
+        return [*(OPTIONAL_TABLES[:2] if tested else ()), *(OPTIONAL_TABLES[2:] if self.config.leaky else ())]
+
+    def reading_settings(self, analysis: Analysis) -> dict[str, Any]:
+        """What a saved model needs to read new samples as it read these."""
+        config = self.config.model_copy(update={"tables": self.table_settings})
+        labelling = analysis.model_dump(include={"label", "threshold", "classes", "merge_by", "merge_width"})
+        return config.model_dump(include={"reads", "tables", "genotypes", "columns"}) | {
+            "analysis": labelling
         }
 
-    def chunks(self, analysis: Analysis, model: ModelSettings) -> int:
-        """How many jobs share each model's folds. Known without the splits, so no checkpoint is needed."""
-        rows, validation = self.cohorts[analysis.name], analysis.validation
-        subjects = len({row["subject"] for row in rows})
-        folds = {
-            "loo": subjects,
-            "loso": subjects,
-            "lobo": len({row["batch"] for row in rows}),
-            "holdout": validation.repeats,
-            "balanced": validation.repeats,
-        }.get(validation.scheme, validation.folds * validation.repeats)
-        # TensorFlow takes several times as long to start.
-        most = 2 if model.model == "lstm" else MOST_JOBS
-        return min(folds, validation.jobs or min(most, math.ceil(folds * len(rows) / WORK_PER_JOB)))
+    def trimming(self, sample: Sample) -> Trimming:
+        try:
+            return self.config.reads.trimming(sample.fields.get("kit", ""), sample.fields.get("adapter", ""))
+        except InputError as error:
+            raise InputError(f"{self.sheet.path}, sample {sample.id!r}: {error}") from None
 
-
-def simulator(name: str) -> ModuleType:
-    known = [module.name for module in pkgutil.iter_modules(simulate.__path__)]
-    module = import_module(f"bloodmark.simulate.{name}") if name in known else None
-    if module is None or not hasattr(module, "KIND"):
-        raise InputError(
-            f"Config key simulate: there is no simulated cohort {name!r}. {suggest(name, known)}"
+    def spec(self, analysis: Analysis, model: ModelSettings) -> ModelSpec:
+        positive = positive_class(self.rows[analysis.name], analysis)
+        config = self.config
+        return ModelSpec(
+            kind=self.kind.name,
+            model=model,
+            preprocess=config.preprocess,
+            seed=config.seed,
+            positive=positive,
         )
-    return module
+
+    def fold_jobs(self, analysis: Analysis, model: ModelSettings) -> int:
+        """How many jobs share a model's folds. Known without the splits, so no checkpoint is needed."""
+        rows, validation = self.rows[analysis.name], analysis.validation
+        folds = validation.fold_count(*(len({row[name] for row in rows}) for name in ("subject", "batch")))
+        by_work = min(model.traits.max_jobs, math.ceil(folds * len(rows) / WORK_PER_JOB))
+        return min(folds, validation.jobs or by_work)
+
+    def shuffle_jobs(self, analysis: Analysis) -> int:
+        """How many jobs share the permutation test. Each prepares the folds for itself."""
+        by_work = 2 * math.ceil(
+            len(self.rows[analysis.name]) / 1000 * (self.config.audit.permutations or 99) / 99
+        )
+        return min(analysis.models[0].traits.max_jobs, by_work)
 
 
 def load_sheet(config: StudyConfig) -> tuple[Sheet, str]:
@@ -102,40 +130,67 @@ def load_sheet(config: StudyConfig) -> tuple[Sheet, str]:
         grid = list(enumerate([list(rows[0]), *(list(row.values()) for row in rows)], start=1))
         return parse_sheet(grid, SIMULATED / "samples.tsv", config.columns), cohort.KIND
     assert config.samples is not None
-    sheet = read_sheet(config.samples, config.columns)
+    sheet = read_sheet(config.samples, config.columns, config.tables.decimal)
     if config.kind is None:
         check_sources(sheet)
+        check_assays(sheet)
     return sheet, config.kind or "reads"
 
 
-def check_models(analysis: Analysis, sheet: Sheet, kind: str) -> None:
-    if analysis.merge_by and kind in ("reads", "genotypes"):
-        raise InputError(f"Analysis {analysis.name!r}: `merge_by` averages numeric tables, not {kind}.")
-    if analysis.fragments.needs_order and kind != "reads":
-        raise InputError(f"Analysis {analysis.name!r}: `fragments` cuts reads, but this study holds {kind}.")
+def check_kind(config: StudyConfig, kind: Kind) -> None:
+    """The settings ask nothing of the data that this kind cannot give."""
+    numeric_table = kind.table is not None and kind.numeric
+    if not numeric_table and (config.annotation.probe_map or config.annotation.gene_sets):
+        raise InputError(
+            f"annotation.probe_map and gene_sets are for tables of probes or genes, not {kind.name}. Remove them."
+        )
+    for analysis in config.analyses.values():
+        where = f"Analysis {analysis.name!r}"
+        if analysis.merge_by and not numeric_table:
+            raise InputError(f"{where}: `merge_by` averages numeric tables, not {kind.name}.")
+        if analysis.fragments.needs_order and kind.table is not None:
+            raise InputError(f"{where}: `fragments` cuts reads, but this study holds {kind.name}.")
+        for model in analysis.models:
+            _ = ModelSpec(kind=kind.name, model=model).input_type
+
+
+def check_columns(sheet: Sheet, analysis: Analysis, rows: Rows) -> None:
+    """The columns that the analysis names exist, and can serve as they are meant to."""
+    for name in analysis.subgroups:
+        sheet.name_of(name)
+    chosen = np.flatnonzero(np.isin(sheet.ids, [row["sample"] for row in rows]))
     for model in analysis.models:
-        if MODELS[model.model].input_for(kind) is None:
-            needs = MODELS[model.model].takes[0]
-            raise InputError(f"The model {model.model!r} needs {needs}, but this study holds {kind}.")
-        for column in model.covariates:
-            sheet.column(column)
+        for name in model.covariates:
+            column = sheet.column(name).take(chosen)
+            if column.name in (*NOT_COVARIATES, sheet.name_of(analysis.label_column)):
+                raise InputError(
+                    f"Analysis {analysis.name!r}, model {model.name!r}: the column {name!r} identifies the samples "
+                    "or gives their labels, so it cannot be a covariate. Remove it from `covariates`."
+                )
+            if column.numeric:
+                column.checked_numbers(sheet.ids[chosen])
 
 
 def load_study(config: StudyConfig) -> Study:
     sheet, kind = load_sheet(config)
-    samples = {file_name(sample.id): sample for sample in sheet.samples}
-    for analysis in config.analyses.values():
-        check_models(analysis, sheet, kind)
+    check_kind(config, kind_named(kind))
     check_figures(config)
     for column in config.audit.technical:
-        sheet.column(column)
+        sheet.name_of(column)
+    samples = {file_name(sample.id): sample for sample in sheet.samples}
+    study = Study(config, kind_named(kind), sheet, samples, {}, {}, None)
+    for sample in sheet.samples if study.has_reads else ():
+        study.trimming(sample)
     try:
-        cohorts = {name: analysis_rows(sheet, analysis) for name, analysis in config.analyses.items()}
-        for name, rows in cohorts.items():
-            check_cohort(rows, config.analyses[name])
-            if config.preprocess.combat and not any(row["batch"] for row in rows):
-                raise InputError(NO_BATCHES)
+        rows = {name: analysis_rows(sheet, analysis) for name, analysis in config.analyses.items()}
+        for name, analysis in config.analyses.items():
+            check_cohort(rows[name], analysis)
+            check_columns(sheet, analysis, rows[name])
+            if config.preprocess.combat and not any(row["batch"] for row in rows[name]):
+                raise InputError(
+                    "preprocess.combat is on, but the sheet gives no batches. Add a `batch` column, or set columns.batch."
+                )
     except InputError as error:
-        return Study(config, kind, sheet, samples, {}, {}, str(error))
+        return replace(study, label_error=str(error))
     analyses = {file_name(name): analysis for name, analysis in config.analyses.items()}
-    return Study(config, kind, sheet, samples, analyses, cohorts, None)
+    return replace(study, analyses=analyses, rows=rows)

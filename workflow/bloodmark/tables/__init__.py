@@ -1,1 +1,1 @@
-"""Table readers, and the preprocessing of each kind of data."""
+"""From table files to a dataset."""

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bloodmark.errors import InputError
-from bloodmark.study.grid import Record
+from bloodmark.io.text import Record
 from bloodmark.tables.parquet import ParquetBlock
 
 BLOCK_CHARACTERS = 4_000_000

@@ -5,11 +5,12 @@ from collections import Counter
 import numpy as np
 
 from bloodmark.errors import InputError
+from bloodmark.io.numbers import ABOVE, BELOW, WORDS
+from bloodmark.tables.cells import NOT_A_NUMBER
 from bloodmark.tables.layouts import Layout, Part
-from bloodmark.tables.numbers import ABOVE, BELOW, NOT_A_NUMBER, WORDS
 
 # With fewer, a slip in one cell cannot be told from a row or column of remarks.
-FEWEST_SAMPLES = 3
+MIN_SAMPLES = 3
 
 
 def bad_cell(layout: Layout, part: Part, row: int, column: int, problem: str) -> InputError:
@@ -48,7 +49,7 @@ class IrregularCells:
     def remarks(self) -> list[int]:
         """The positions of the features that hold only words, once the whole table is read."""
         mostly_words = 2 * len(self.worded) > len(self.layout.features) + 1
-        if self.worded and (mostly_words or len(self.layout.sample_names) < FEWEST_SAMPLES):
+        if self.worded and (mostly_words or len(self.layout.sample_names) < MIN_SAMPLES):
             raise next(iter(self.worded.values()))
         return sorted(self.worded)
 

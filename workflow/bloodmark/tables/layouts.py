@@ -9,15 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from bloodmark.errors import InputError, listed, suggest
-from bloodmark.study.grid import count_lines
-from bloodmark.study.settings.tables import TableSettings
-from bloodmark.study.sheet import HEADERS
+from bloodmark.io.spellings import SAMPLE_HEADERS, SUBJECT_HEADERS
+from bloodmark.io.text import count_lines
+from bloodmark.settings.tables import TableSettings
 from bloodmark.tables.blocks import Block, TextBlock, names_in
-from bloodmark.tables.limits import MOST_CELLS, MOST_ROWS, check_size
+from bloodmark.tables.formats import TOTALS, Tool, recognise
+from bloodmark.tables.limits import MAX_CELLS, MAX_ROWS, check_size
 from bloodmark.tables.matching import Matcher
 from bloodmark.tables.source import Source, open_source
-from bloodmark.tables.spellings import SAMPLE_HEADERS
-from bloodmark.tables.tools import TOTALS, Tool, recognise
 
 # As features these would give the answer away: so would a row number, in a table sorted by class.
 NOT_FEATURES = frozenset(
@@ -25,7 +24,7 @@ NOT_FEATURES = frozenset(
         *("label", "class", "group", "diagnosis", "disease", "condition", "status", "outcome", "target"),
         *("batch", "split", "id", "index", "unnamed: 0", "...1", "#"),
         *SAMPLE_HEADERS,
-        *HEADERS["subject"],
+        *SUBJECT_HEADERS,
     ]
 )
 ID_COLUMNS_TRIED = 10
@@ -138,9 +137,9 @@ class Layout:
     def _foresee_size(self, block: Block) -> None:
         """Counting lines is far quicker than reading up to the limit."""
         width = len(self.columns)
-        most = len(self.matcher.sample_ids) if self.samples_in_rows else MOST_ROWS
-        if isinstance(block, TextBlock) and most * width > MOST_CELLS:  # Parquet states its size
-            check_size(self.path, min(count_lines(self.path, MOST_CELLS // width + 2) - 1, most), width)
+        most = len(self.matcher.sample_ids) if self.samples_in_rows else MAX_ROWS
+        if isinstance(block, TextBlock) and most * width > MAX_CELLS:  # Parquet states its size
+            check_size(self.path, min(count_lines(self.path, MAX_CELLS // width + 2) - 1, most), width)
 
 
 def lay_out(

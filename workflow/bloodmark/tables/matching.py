@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bloodmark.errors import InputError
-from bloodmark.study.sheet import folded
+from bloodmark.io.spellings import folded
 
 # What aligners and trimmers add to a sample's name, and counting tools then print.
 FILE_ENDING = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bloodmark.errors import InputError
-from bloodmark.study.grid import Record
+from bloodmark.io.text import Record
 
 COLDATA = re.compile(r"##\s*COLDATA:(.*)")
 ATTRIBUTE = re.compile(r"\s*(\w+)[= ]\s*(.*)")  # early versions wrote a space for "="

@@ -1,25 +1,38 @@
 """One file of counts, intensities or analytes, as a dataset of the sheet's samples that it holds."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed
-from bloodmark.study.settings.tables import TableSettings
-from bloodmark.tables.columns import chunks
+from bloodmark.io.numbers import ABOVE, BELOW, WORDS
+from bloodmark.matrices import chunks
+from bloodmark.settings.tables import TableSettings
+from bloodmark.tables.cells import NOT_A_NUMBER, BadCell, NumberReader
 from bloodmark.tables.irregular_cells import IrregularCells, bad_cell
 from bloodmark.tables.layouts import Layout, Part, lay_out, no_samples_found
 from bloodmark.tables.limits import LONGEST_NAME
-from bloodmark.tables.numbers import ABOVE, BELOW, NOT_A_NUMBER, WORDS, BadCell, NumberReader
 
 
-def read_numeric_table(path: Path, kind: str, sample_ids: Sequence[str], settings: TableSettings) -> Dataset:
-    layout = lay_out(path, sample_ids, settings, drops_totals=kind != "analytes")
-    reader = NumberReader(settings, whole_numbers=kind == "counts")
-    paired = kind == "microarray" and not layout.samples_in_rows
+@dataclass(frozen=True)
+class TableRules:
+    """What a kind of data's tables may hold."""
+
+    counts: bool = False  # values are never negative, and a sample's sum is its depth
+    detection: bool = False  # a sample's column may have one of detection p-values beside it
+    drops_totals: bool = True  # a row that is named as a total is no feature
+    partial: bool = False  # a sample may lack any feature, or have some in each of several tables
+
+
+def read_numeric_table(
+    path: Path, kind: str, sample_ids: Sequence[str], settings: TableSettings, rules: TableRules
+) -> Dataset:
+    layout = lay_out(path, sample_ids, settings, rules.drops_totals)
+    reader = NumberReader(settings, whole_numbers=rules.counts)
+    paired = rules.detection and not layout.samples_in_rows
     p_columns = [layout.tool.detection.get(column, -1) for column in layout.columns] if paired else []
     has_p = bool(p_columns) and min(p_columns) >= 0
     values, p_values = [], []

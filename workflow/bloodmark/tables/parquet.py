@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from bloodmark.errors import InputError
-from bloodmark.study.grid import open_bytes
-from bloodmark.tables.columns import chunks
+from bloodmark.io.text import open_bytes
+from bloodmark.matrices import chunks
 from bloodmark.tables.limits import check_size
 
 MAGIC = b"PAR1"

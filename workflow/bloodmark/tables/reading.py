@@ -8,26 +8,16 @@ import numpy as np
 
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed
-from bloodmark.study.settings.genotypes import GenotypeSettings
-from bloodmark.study.settings.tables import TableSettings
-from bloodmark.tables.columns import locate
+from bloodmark.matrices import depths, locate
+from bloodmark.settings.tables import TableSettings
 from bloodmark.tables.limits import check_size
-from bloodmark.tables.normalisers import depths
-from bloodmark.tables.numeric_table import read_numeric_table
+from bloodmark.tables.numeric_table import TableRules, read_numeric_table
 
 
-def read_dataset(
-    paths: Sequence[Path],
-    kind: str,
-    sample_ids: Sequence[str],
-    tables: TableSettings,
-    genotypes: GenotypeSettings,
+def read_tables(
+    paths: Sequence[Path], kind: str, sample_ids: Sequence[str], tables: TableSettings, rules: TableRules
 ) -> Dataset:
-    if kind == "genotypes":
-        from bloodmark.tables.genotypes import read_genotypes
-
-        return read_genotypes(paths, sample_ids, genotypes, tables)
-    parts = [read_numeric_table(path, kind, sample_ids, tables) for path in paths]
+    parts = [read_numeric_table(path, kind, sample_ids, tables, rules) for path in paths]
     found = {sample for part in parts for sample in part.samples.tolist()}
     if absent := [sample for sample in sample_ids if sample not in found]:
         unmatched = [name for part in parts for name in part.notes["unmatched"]]
@@ -37,17 +27,18 @@ def read_dataset(
             + (f"These ids there are not in the sheet: {listed(unmatched, 30)}. " if unmatched else "")
             + "Make the ids agree, or remove those samples from the sheet."
         )
-    data = parts[0] if len(parts) == 1 else merge(parts, paths, sample_ids)
-    refuse_empty(data, paths)
+    data = parts[0] if len(parts) == 1 else merge(parts, paths, sample_ids, rules)
+    refuse_empty(data, paths, rules)
     return data
 
 
-def merge(parts: list[Dataset], paths: Sequence[Path], sample_ids: Sequence[str]) -> Dataset:
-    """Platforms merge on their common features. Analytes keep them all, and may share samples."""
-    kind = parts[0].kind
+def merge(
+    parts: list[Dataset], paths: Sequence[Path], sample_ids: Sequence[str], rules: TableRules
+) -> Dataset:
+    """Platforms merge on their common features. Partial tables keep them all, and may share samples."""
     absent_is_zero = all(part.notes["absent_is_zero"] for part in parts)
     uses = Counter(name for part in parts for name in part.features.tolist())
-    keeps_all = kind == "analytes" or absent_is_zero
+    keeps_all = rules.partial or absent_is_zero
     features = np.array([name for name, count in uses.items() if keeps_all or count == len(parts)])
     if len(features) == 0:
         examples = "; ".join(
@@ -70,7 +61,7 @@ def merge(parts: list[Dataset], paths: Sequence[Path], sample_ids: Sequence[str]
         given = part.values[:, columns]
         if shared := [sample for sample in samples if sample in origins]:
             differs = np.abs(values[cells] - given) > 0
-            if kind != "analytes" or differs.any():
+            if not rules.partial or differs.any():
                 sample = samples[differs.any(axis=1).argmax()] if differs.any() else shared[0]
                 raise InputError(
                     f"Both {origins[sample]} and {path} measure sample {sample!r}. Keep it in one."
@@ -89,16 +80,18 @@ def merge(parts: list[Dataset], paths: Sequence[Path], sample_ids: Sequence[str]
     }
     for key in ("below_limit", "above_limit"):
         notes[key] = dict(sum((Counter(part.notes[key]) for part in parts), Counter()))
-    library_sizes = totals if kind == "counts" else None
-    return Dataset(kind, values, features, np.array(sample_ids), detection, library_sizes, notes=notes)
+    library_sizes = totals if rules.counts else None
+    return Dataset(
+        parts[0].kind, values, features, np.array(sample_ids), detection, library_sizes, notes=notes
+    )
 
 
-def refuse_empty(data: Dataset, paths: Sequence[Path]) -> None:
+def refuse_empty(data: Dataset, paths: Sequence[Path], rules: TableRules) -> None:
     """A visit may have no laboratory results, but an array or a library with no values has failed."""
     largest = np.fmax.reduce(data.values, axis=1)
-    empty = ~(largest > 0) if data.kind == "counts" else np.isnan(largest)
-    if empty.all() or (empty.any() and data.kind != "analytes"):
+    empty = ~(largest > 0) if rules.counts else np.isnan(largest)
+    if empty.all() or (empty.any() and not rules.partial):
         raise InputError(
-            f"{', '.join(map(str, paths))}: every value is missing{' or zero' * (data.kind == 'counts')} for "
+            f"{', '.join(map(str, paths))}: every value is {'missing or zero' if rules.counts else 'missing'} for "
             f"{listed(data.samples[empty])}. Remove those samples from the sheet."
         )

@@ -8,14 +8,14 @@ from itertools import chain, dropwhile
 from pathlib import Path
 
 from bloodmark.errors import InputError
-from bloodmark.study.grid import Record, cells_of, read_records
+from bloodmark.io.spellings import MISSING, SAMPLE_HEADERS
+from bloodmark.io.text import Record, cells_of, read_records
 from bloodmark.tables.blocks import Block, text_blocks
+from bloodmark.tables.formats import signal_names
 from bloodmark.tables.limits import check_size
 from bloodmark.tables.matching import Matcher
 from bloodmark.tables.mirtop import COLDATA, gff_records
 from bloodmark.tables.parquet import open_parquet
-from bloodmark.tables.spellings import MISSING, SAMPLE_HEADERS
-from bloodmark.tables.tools import signal_names
 
 HEAD_ROWS, HEAD_CHARACTERS = 60, 8_000_000
 NUMERIC = re.compile(r"[<>+-]?\s*[.,]?\d[\d.,eE+-]*")

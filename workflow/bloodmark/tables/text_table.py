@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bloodmark.study.settings.tables import TableSettings
+from bloodmark.settings.tables import TableSettings
 from bloodmark.tables.layouts import lay_out, no_samples_found
 
 

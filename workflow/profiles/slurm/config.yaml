@@ -18,28 +18,17 @@ groups:
   trimmomatic: samples
   fastqc_after: samples
   convert_reads: samples
-  design: designs
-  folds: folds
-  final_model: models
+  seqkit: samples
+  make_splits: splits
+  cross_validate: folds
+  fit_final: models
   score: scores
-  audit_analysis: sections
-  describe_cohort: sections
-  qc_section: sections
-  fastqc_section: sections
-  genotype_section: sections
-  tree_section: sections
-  tuning: sections
-  signatures: sections
-  signature_overlap: sections
-  univariate: sections
-  sweep: sections
-  protocol_metrics: sections
-  comparisons: sections
+  gather_folds: tables
 # How many unconnected jobs, or chains of them, go in one.
 group-components:
   samples: 16
-  designs: 16
+  splits: 16
   folds: 4
   models: 4
   scores: 16
-  sections: 32
+  tables: 32

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from Bio.SeqIO.QualityIO import FastqGeneralIterator
+from isal import igzip
 
 from bloodmark.reads.blocks import Block
 from bloodmark.reads.files import open_reads
 from bloodmark.reads.kernels import codes
 from bloodmark.reads.layout import FileStart
-from bloodmark.reads.tools.inserts import fasta_record
-from bloodmark.reads.tools.staging import Lane, number_and_count, titles
+from bloodmark.reads.options import Trimming
+from bloodmark.reads.qc import sample_qc
+from bloodmark.reads.table import CollapsedTable
+from bloodmark.reads.tools.inserts import collapse_fasta, fasta_record
+from bloodmark.reads.tools.staging import Lane, number_and_count, read_plan, titles
 from bloodmark.reads.trimming import Trimmer
 
 
@@ -23,7 +28,7 @@ def convert(lane: Lane, staged: Path, trimmed: Path, account: Trimmer) -> Iterat
         reads, raw = [next(cuts) for _ in range(len(block))], block.sequences()
         block.counts[:] = [number_and_count(title)[1] for title in titles(block)]
         ends = layout.random_5p + np.array([len(read) for read in reads])
-        kept, clipped = settle(account, block, lane.start, ends)
+        kept, clipped = account_for(account, block, lane.start, ends)
         counts, umi_starts = block.counts.tolist(), (ends + len(layout.adapter)).tolist()
         yield "".join(
             fasta_record(
@@ -52,7 +57,9 @@ def whole_umi(read: str, start: int, length: int) -> str:
     return umi if len(umi) == length and not umi.strip("ACGT") else ""
 
 
-def settle(account: Trimmer, raw: Block, start: FileStart, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def account_for(
+    account: Trimmer, raw: Block, start: FileStart, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Enter reads that were cut at `ends` in the account. Returns which are kept, and which held the adapter."""
     trimming, layout, counts = account.trimming, start.layout, raw.counts
     account.reads_in += int(counts.sum())
@@ -81,3 +88,17 @@ def settle(account: Trimmer, raw: Block, start: FileStart, ends: np.ndarray) -> 
     account.tally += [counts[fates[name]].sum() for name in codes.TALLIES]
     np.add.at(account.insert_lengths, np.minimum(lengths, codes.PROFILE_LENGTH), counts)
     return kept, clipped
+
+
+def collapse_trimmed(
+    staged: Path, trimmed: Path, trimming: Trimming, fasta: Path
+) -> tuple[CollapsedTable, dict[str, Any]]:
+    """The built-in engine's table and QC. `fasta` gets the kept inserts, gzipped."""
+    lanes, notes = read_plan(staged)
+    account = Trimmer(trimming)
+    with igzip.open(fasta, "wt", compresslevel=1) as stream:
+        for lane in lanes:
+            stream.writelines(convert(lane, staged, trimmed, account))
+    starts = [lane.start for lane in lanes]
+    table = collapse_fasta(fasta, with_umis=any(start.layout.umi_length for start in starts))
+    return table, sample_qc(table, account, starts, notes)

@@ -1,7 +1,6 @@
-"""The outside programs: what they are called, how to get them, and running one."""
+"""The outside programs: what they are called, how to get them, and what to say when one fails."""
 
 import shutil
-import subprocess
 
 from bloodmark.errors import InputError
 
@@ -13,7 +12,9 @@ COMMANDS: dict[str, list[tuple[str, ...]]] = {
 }
 
 
-def command(program: str) -> tuple[str, ...] | None:
+def command(program: str, under_conda: bool = False) -> tuple[str, ...] | None:
+    if under_conda:
+        return COMMANDS[program][0]
     return next((words for words in COMMANDS[program] if shutil.which(words[0])), None)
 
 
@@ -24,22 +25,6 @@ def require(*programs: str) -> None:
             f"`apt install {missing}` or `conda install -c conda-forge -c bioconda {missing}`, run with "
             "`--sdm conda`, or set reads.engine to `builtin`."
         )
-
-
-def call(program: str, *arguments: object) -> str:
-    """All that the program printed."""
-    require(program)
-    result = subprocess.run(
-        [*(command(program) or ()), *map(str, arguments)],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    )
-    if result.returncode:
-        raise failure(program, result.stdout)
-    return result.stdout
 
 
 def failure(program: str, printed: str) -> InputError:

@@ -11,10 +11,10 @@ from isal import igzip
 from bloodmark.reads.blocks import Block
 from bloodmark.reads.engine import pairing_notes
 from bloodmark.reads.files import first_mates, open_reads
+from bloodmark.reads.kits import Layout
 from bloodmark.reads.layout import FileStart, inspect_file
+from bloodmark.reads.options import Trimming
 from bloodmark.reads.prefix import reads_wanted, take_first
-from bloodmark.study.kits import Layout
-from bloodmark.study.read_options import Trimming
 
 PLAN = "lanes.json"
 STAND_IN_QUALITY = "I"

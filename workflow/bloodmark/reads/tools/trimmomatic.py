@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bloodmark.reads.detection import is_poly_a
 from bloodmark.reads.layout import FileStart
-from bloodmark.reads.tools.programs import call, failure
+from bloodmark.reads.tools.programs import failure
 from bloodmark.reads.tools.staging import Lane
 
 # A matching base scores 0.6, so this clips from 4 adapter bases up. The manual's 10 needs 17, which short reads lack.
@@ -39,19 +39,21 @@ def steps(start: FileStart, quality: int, folder: Path) -> Iterator[str]:
     yield "MINLEN:1"
 
 
-def trim(lane: Lane, staged: Path, quality: int, folder: Path, threads: int = 1) -> str:
-    """Write the lane's trimmed reads in `folder`, whose path may hold no colon. Returns Trimmomatic's log."""
-    folder.mkdir(parents=True, exist_ok=True)
-    log = call(
-        "trimmomatic",
-        *("-threads", threads),
-        # Its own guess fails on even qualities, and takes high ones for Phred+64.
-        f"-phred{lane.start.phred_offset or 33}",
-        lane.raw(staged),
-        lane.trimmed(folder),
-        *steps(lane.start, quality, folder),
-    )
-    # It can end with status 0 after an exception.
+def write_commands(lanes: list[Lane], quality: int, staged: Path) -> None:
+    """A line for each lane, which the rule reads: its name, Phred offset and steps. No path may hold a colon."""
+    lines = []
+    for lane in lanes:
+        folder = staged / f"{lane.name}_adapters"
+        folder.mkdir(exist_ok=True)
+        # Trimmomatic's own guess fails on even qualities, and takes high ones for Phred+64.
+        lines.append(
+            f"{lane.name} {lane.start.phred_offset or 33} {' '.join(steps(lane.start, quality, folder))}\n"
+        )
+    (staged / "trimmomatic.txt").write_text("".join(lines))
+
+
+def check_log(lane: Lane, logs: Path) -> None:
+    """Trimmomatic can end with status 0 after an exception."""
+    log = (logs / f"{lane.name}.log").read_text(errors="replace")
     if f"Input Reads: {lane.reads} " not in log or "\n\tat " in log:
         raise failure("trimmomatic", log)
-    return log

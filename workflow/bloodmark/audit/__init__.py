@@ -1,0 +1,1 @@
+"""The checks that say when a score should not be believed."""

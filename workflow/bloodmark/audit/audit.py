@@ -1,0 +1,37 @@
+"""What a check is given: an analysis's results, and the evidence that several checks share."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from bloodmark.audit.confounding import FactorTest, judge_factors
+from bloodmark.audit.factors import Factor, measured_factors, sheet_factors
+from bloodmark.audit.haemolysis import haemolysis_factor
+from bloodmark.results import AnalysisResults
+from bloodmark.validation.learner import Learner
+
+
+class Audit(AnalysisResults):
+    @property
+    def design_rows(self) -> pd.DataFrame:
+        return self.cohort.data.design
+
+    @property
+    def learners(self) -> list[Learner]:
+        return [Learner(spec) for spec in self.specs]
+
+    @cached_property
+    def sheet_tests(self) -> list[FactorTest]:
+        """How closely each of the sheet's columns follows the label."""
+        rows = self.design_rows
+        return judge_factors(sheet_factors(self.cohort.data.sheet_columns, rows, self.audit.technical), rows)
+
+    @cached_property
+    def qc_tests(self) -> list[FactorTest]:
+        # Averaged rows are no longer those that qc.tsv describes.
+        quality = self.kind.sample_quality(self.cohort.data) if self.analysis.merge_by else self.quality
+        return judge_factors(measured_factors(quality, self.design_rows["sample"]), self.design_rows)
+
+    @cached_property
+    def haemolysis(self) -> Factor | None:
+        return haemolysis_factor(self.cohort.data)

@@ -1,0 +1,1 @@
+"""One check per file, each with its test, its message and its figure."""

@@ -1,0 +1,1 @@
+"""From each fold's feature importances to named biomarkers, panels and signatures."""

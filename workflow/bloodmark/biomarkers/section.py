@@ -1,0 +1,99 @@
+"""The biomarkers' section of the report."""
+
+import pandas as pd
+
+from bloodmark.biomarkers.levels import subject_medians
+from bloodmark.biomarkers.plots import draw_distributions, draw_heat_map
+from bloodmark.biomarkers.smallest_panel import TOLERANCE, SmallestPanel
+from bloodmark.biomarkers.table import BiomarkerTable
+from bloodmark.display.scores import score_text
+from bloodmark.display.section import Section
+from bloodmark.errors import listed
+from bloodmark.kinds.genotypes import COPIES
+from bloodmark.validation.cohort import Cohort
+from bloodmark.wording import counted
+
+LISTED, PLOTTED, MAPPED = 15, 12, 30
+SHOWN = [
+    "name",
+    "feature",
+    "variant",
+    "importance",
+    "stability",
+    "direction",
+    "class",
+    "effect_size",
+    "auroc",
+]
+# A loss of AUROC beyond this is worth a warning even where the cohort is too small to prove it.
+NOTABLE_LOSS = 0.03
+
+
+def show_biomarkers(part: Section, model: str, found: BiomarkerTable) -> None:
+    table, levels = found.table[found.table["model"] == model], found.levels
+    if table.empty:
+        return
+    part.text(
+        f"What the {model} model relied on. Importance is the mean share over the training folds, and stability the "
+        "share of folds that ranked it among their best. Effect size (Hedges' g) and AUROC compare subjects of the "
+        "whole cohort, in which these were picked, so expect smaller values in new subjects. A model that scores "
+        "at chance still has a ranking, which then means nothing."
+    )
+    shown = table[SHOWN] if found.sequences is not None else table[SHOWN].drop(columns="variant")
+    if (shown["name"] == shown["feature"]).all():
+        shown = shown.drop(columns="name")
+    part.table("biomarkers", shown, "biomarkers.tsv has every model's, with more columns.", LISTED)
+    top = table.head(MAPPED)
+    if len(adapters := top.loc[top["adapter"] != "", "feature"]):
+        part.text(
+            f"Caution: adapter sequence is among the top {MAPPED}, in {listed(adapters, 3)}. The model may be "
+            "telling library preparations apart. Check `adapter_left` in qc.tsv."
+        )
+    top = top[top["feature"].isin(levels.values.columns)]
+    if top.empty:
+        return
+    subjects = subject_medians(levels.values[top["feature"]], found.cohort.data)
+    titles = top["name"].where(top["name"] != "", top["feature"]).tolist()
+    units = [levels.label(feature) for feature in top["feature"]]
+    caption = "The leading biomarkers by class."
+    if levels.unit != COPIES:
+        caption += " A point is a subject's median, and a line the class's."
+    draw_distributions(
+        part, "biomarker_plots", subjects.iloc[:, :PLOTTED], titles[:PLOTTED], units[:PLOTTED], caption
+    )
+    scaled = (subjects - subjects.mean()) / subjects.std().replace(0, 1)
+    caption = "The leading biomarkers in each subject, the most important first. Grey is missing."
+    draw_heat_map(part, "biomarker_heat_map", scaled, titles, "z-score", caption)
+
+
+def show_smallest_panel(part: Section, panel: SmallestPanel, full: pd.DataFrame, cohort: Cohort) -> None:
+    """`full` holds the predictions of the model that the panel should match."""
+    model, full = full["model"].iloc[0], full[full["repeat"].isin(panel.predictions["repeat"])]
+    scores = cohort.scorer.by(panel.predictions.assign(scored_on="cross-validation"), "scored_on")
+    gap, low, high = cohort.scorer.difference(panel.predictions, full)
+    verdict = "It does not keep the score." if high < 0 or gap < -NOTABLE_LOSS else ""
+    fewest, most = min(panel.fold_sizes), max(panel.fold_sizes)
+    sizes = f"{fewest} to {most} features" if fewest < most else counted(most, "feature")
+    part.text(
+        f"The smallest panel: each training fold chose {sizes} "
+        "for a logistic regression. In held-out subjects these panels had an AUROC of "
+        f"{score_text(scores, 'auroc')}, which differs from the {model} model's by "
+        f"{gap:+.2f} ({low:+.2f} to {high:+.2f}). {verdict}".strip()
+    )
+    if panel.test_predictions is not None:
+        tested = cohort.test_scorer.by(panel.test_predictions.assign(scored_on="test split"), "scored_on")
+        scores = pd.concat([scores, tested])
+    scores = scores[scores["metric"].isin(["auroc", "balanced_accuracy"])]
+    part.table("smallest_panel", panel.members, "The panel chosen in the same way from all training samples.")
+    part.table("smallest_panel_scores", scores, "The panels' scores in held-out subjects.")
+    if not panel.inner_auroc:
+        return
+    curve = pd.DataFrame(sorted(panel.inner_auroc.items()), columns=["features", "inner_auroc"])
+    caption = f"How the size was chosen: the smallest within {TOLERANCE} of the best inner AUROC."
+    with part.figure("smallest_panel_sizes", curve, caption, (5, 2.8)) as figure:
+        axes = figure.subplots()
+        axes.semilogx(curve["features"], curve["inner_auroc"], "o-", markersize=3)
+        axes.plot(len(panel.members), panel.inner_auroc[len(panel.members)], "o", color="C1")
+        axes.set_xticks(curve["features"], curve["features"])
+        axes.set(xlabel="Features", ylabel="Inner AUROC")
+        axes.minorticks_off()

@@ -1,0 +1,69 @@
+"""The jobs that find an analysis's biomarkers, and match a table's features to genes."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from bloodmark.biomarkers.enrichment import background
+from bloodmark.biomarkers.genes import read_gene_sets, read_probe_map
+from bloodmark.biomarkers.ranking import fold_importances
+from bloodmark.biomarkers.reference import read_reference
+from bloodmark.biomarkers.section import show_biomarkers, show_smallest_panel
+from bloodmark.biomarkers.smallest_panel import smallest_panel
+from bloodmark.biomarkers.table import BiomarkerTable, feature_biomarkers, molecule_biomarkers
+from bloodmark.dataset import Dataset
+from bloodmark.display.section import Section
+from bloodmark.errors import InputError, listed
+from bloodmark.results import AnalysisResults
+
+
+def find_biomarkers(results: AnalysisResults, fasta: Path | None, probe_map: Path | None) -> BiomarkerTable:
+    cohort, spec, species = results.cohort, results.plain_spec, results.annotation.species
+    importances = {
+        name: fold_importances(results.folds_of(name).features, len(cohort.folds)) for name in results.names
+    }
+    reference = read_reference(fasta) if fasta else []
+    if cohort.data.sequences is None:
+        genes = read_probe_map(probe_map, cohort.data.features.tolist()) if probe_map else {}
+        return feature_biomarkers(cohort, importances, spec, genes, reference, species)
+    counting = cohort.data.notes["counting"]
+    k = counting["k"] if counting["features"] == "kmers" else None
+    k_of = {each.model.name: None if each.input_type == "reads" else k for each in results.specs}
+    return molecule_biomarkers(cohort, importances, k_of, spec, reference, species)
+
+
+def name_biomarkers(
+    folder: Path, fasta: Path | None = None, probe_map: Path | None = None, **given: Any
+) -> None:
+    results = AnalysisResults(**given)
+    with Section(folder / "biomarkers", "biomarkers", results.analysis.name, results.simulated) as part:
+        if not results.cohort.folds:
+            return
+        found, first = find_biomarkers(results, fasta, probe_map), results.names[0]
+        part.keep("biomarkers", found.table)
+        show_biomarkers(part, first, found)
+        if found.sequences is not None:
+            if fasta is None:
+                part.text("To name these sequences, set annotation.fasta, or annotation.mirbase: true.")
+            caption = "The isomiRs and other forms of the leading molecules, commonest first."
+            part.table("biomarker_sequences", found.sequences, caption, 8)
+        full = results.folds_of(first).predictions.assign(model=first)
+        show_smallest_panel(part, smallest_panel(found.cohort, results.plain_spec), full, results.cohort)
+
+
+def match_genes(
+    matrix: Path, genes: Path, probe_map: Path | None = None, gene_sets: Path | None = None
+) -> None:
+    """Without a probe map, the features are taken to be genes."""
+    features = Dataset.load(matrix).features.tolist()
+    gene_of = read_probe_map(probe_map, features) if probe_map else dict(zip(features, features, strict=True))
+    sets = read_gene_sets(gene_sets) if gene_sets else {}
+    measured = background(gene_of, sets)
+    if sets and not measured.sets:
+        raise InputError(
+            f"No set in {gene_sets} holds two of the measured genes. It has names like "
+            f"{listed(sorted(next(iter(sets.values())))[:3])}, and the study {listed(list(gene_of.values())[:3])}. "
+            + ("Give both files the same kind of id." if probe_map else "Set annotation.probe_map.")
+        )
+    genes.write_text(json.dumps(asdict(measured)))

@@ -1,0 +1,1 @@
+"""Fragments of each library: how many reads are enough?"""

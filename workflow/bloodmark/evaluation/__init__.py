@@ -1,1 +1,0 @@
-"""Splits, the fold loop, metrics, the audit and biomarkers."""

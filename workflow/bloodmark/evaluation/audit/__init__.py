@@ -1,1 +1,0 @@
-"""The checks that say when a score should not be believed, one a file."""

@@ -1,1 +1,0 @@
-"""From each fold's importances to named biomarkers and the smallest panel."""

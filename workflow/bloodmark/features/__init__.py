@@ -1,0 +1,1 @@
+"""From collapsed reads to the matrix of k-mers or sequences."""

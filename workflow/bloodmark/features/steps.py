@@ -1,0 +1,102 @@
+"""The jobs that turn collapsed tables into a matrix: of whole samples, or of blocks of their reads."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bloodmark.dataset import Dataset
+from bloodmark.features.counting import Row, count_features
+from bloodmark.features.stacking import stack_rows
+from bloodmark.reads.fragments import compact, cut
+from bloodmark.reads.options import Counting
+from bloodmark.reads.qc import choose_unit, write_qc
+from bloodmark.reads.table import CollapsedTable, read_order, read_table, write_table
+
+ROWS_AHEAD = 32
+
+
+def count_kmers(
+    sequences: list[Path],
+    measured: list[Path],
+    samples: list[str],
+    counting: dict[str, Any],
+    count: str,
+    matrix: Path,
+    table: Path,
+    qc: Path,
+    threads: int,
+) -> None:
+    rows = {sample: json.loads(path.read_text()) for sample, path in zip(samples, measured, strict=True)}
+    molecules, why = choose_unit(rows, count)
+    chosen = Counting(**counting, molecules=molecules)
+    counted = in_turns(
+        lambda path: [count_features(read_table(path), chosen)], sequences, ROWS_AHEAD, threads
+    )
+    values, features, totals = stack_rows(counted, chosen, len(samples))
+    messages = [why]
+    kept = np.array([values.data[start:end].sum() for start, end in pairwise(values.indptr)])
+    if (kept < totals).any():
+        messages.append(
+            f"In {np.sum(kept < totals):,} of the libraries the rarest features were left out, to keep within the "
+            f"{chosen.max_features:,} of reads.max_features. They held {1 - kept.sum() / totals.sum():.1%} of all counts."
+        )
+    notes, paths = {"counting": asdict(chosen), "messages": messages}, np.array(sequences, dtype=str)
+    Dataset("reads", values, features, np.array(samples), totals=totals, sequences=paths, notes=notes).save(
+        matrix
+    )
+    write_qc(rows, molecules, table, qc)
+
+
+def cut_fragments(
+    whole: Path,
+    matrix: Path,
+    samples: list[str],
+    blocks: int,
+    wanted: list[int],
+    keep_reads: bool,
+    seed: int,
+    threads: int,
+    tables: list[Path],
+    orders: Sequence[Path] = (),
+) -> None:
+    """A row for each wanted block of each sample. Without `orders`, the `tables` are folders of seqkit's blocks."""
+    notes = Dataset.load(whole).notes
+    counting = Counting(**notes["counting"])
+    paths = np.array([f"{matrix}/{row}.parquet" for row in range(len(samples) * len(wanted))])
+    matrix.mkdir(parents=True)
+
+    def blocks_of(sample: int) -> Iterable[CollapsedTable]:
+        if not orders:
+            return (read_table(tables[sample] / f"{block}.parquet") for block in wanted)
+        return cut(
+            read_table(tables[sample]), read_order(orders[sample]), blocks, wanted, samples[sample], seed
+        )
+
+    def rows_of(sample: int) -> list[Row]:
+        rows = []
+        for row, block in enumerate(blocks_of(sample), start=sample * len(wanted)):
+            rows.append(count_features(block, counting))
+            if keep_reads:
+                write_table(compact(block), Path(paths[row]))
+        return rows
+
+    counted = in_turns(rows_of, range(len(samples)), ROWS_AHEAD // 4, threads)
+    values, features, totals = stack_rows(counted, counting, len(paths))
+    ids, kept = np.repeat(samples, len(wanted)), paths if keep_reads else None
+    Dataset("reads", values, features, ids, totals=totals, sequences=kept, notes=notes).save(matrix)
+
+
+def in_turns(
+    rows_of: Callable[[Any], list[Row]], samples: Sequence[Any], ahead: int, threads: int
+) -> Iterator[Row]:
+    """Every sample's rows, with no more than `ahead` samples in memory."""
+    with ThreadPoolExecutor(threads) as pool:
+        for start in range(0, len(samples), ahead):
+            for rows in pool.map(rows_of, samples[start : start + ahead]):
+                yield from rows

@@ -1,1 +1,0 @@
-"""What each rule runs: files in, files out."""

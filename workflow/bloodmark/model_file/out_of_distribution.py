@@ -1,0 +1,91 @@
+"""Whether a new sample resembles those that a model was trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bloodmark.dataset import Dataset
+from bloodmark.errors import InputError, listed
+from bloodmark.kinds import kind_named
+from bloodmark.matrices import chunks, missing_cells
+from bloodmark.preprocess.preprocessor import Preprocessor
+from bloodmark.settings.models import ModelSettings
+from bloodmark.storable import stored
+from bloodmark.study.model_spec import ModelSpec
+from bloodmark.validation.fold_loop import all_rows, prepared_folds
+from bloodmark.validation.learner import Learner
+from bloodmark.validation.splits import inner_folds
+
+MAX_MISSING = 0.2
+# A few features that hardly varied in training must not decide the distance alone.
+LARGEST_DEVIATION = 10
+
+
+@stored("training_profile", "preprocessor centre distance_limit features max_missing")
+@dataclass(frozen=True)
+class TrainingProfile:
+    preprocessor: Preprocessor  # standardises a sample as the training samples were
+    centre: np.ndarray
+    distance_limit: float  # the most that a held-out training sample could be expected to reach
+    features: np.ndarray  # the table's features that the model reads; none for reads, where absent means zero
+    max_missing: float  # the largest share of them that a training sample lacked
+
+    def distances(self, data: Dataset) -> np.ndarray:
+        """Above 1, a sample is further from the training mean than is usual."""
+        return spread(self.preprocessor.transform(data), self.centre) / self.distance_limit
+
+    def check_complete(self, data: Dataset) -> None:
+        if not len(self.features):
+            return
+        absent = self.features[~np.isin(self.features, data.features)]
+        if len(absent) > MAX_MISSING * len(self.features):
+            raise InputError(
+                f"Too many features are missing: the table lacks {len(absent)} of the model's {len(self.features)}, "
+                f"such as {listed(absent, 5)}. Check their names, or train a model on the shared ones with `features`."
+            )
+        limit = min(1.0, self.max_missing + MAX_MISSING)
+        if len(sparse := data.samples[missing_share(data, self.features) > limit]):
+            raise InputError(
+                f"Too many features are missing for {listed(sparse)}: over {limit:.0%} of the model's have no value. "
+                "Complete these samples, or take them off the sheet."
+            )
+
+
+def spread(matrix: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    parts = (
+        np.clip(matrix[rows] - centre, -LARGEST_DEVIATION, LARGEST_DEVIATION)
+        for rows in chunks(*matrix.shape)
+    )
+    return np.sqrt(np.concatenate([np.mean(np.square(part), axis=1, dtype=np.float64) for part in parts]))
+
+
+def missing_share(data: Dataset, features: np.ndarray) -> np.ndarray:
+    observed = ~missing_cells(data.values[:, np.isin(data.features, features)])
+    return 1 - observed.sum(axis=1) / len(features)
+
+
+def outer_fence(distances: np.ndarray) -> float:
+    lower, upper, most = np.quantile(distances, [0.25, 0.75, 0.95])
+    return float(max(upper + 3 * (upper - lower), most, 1e-6))
+
+
+def describe_training(spec: ModelSpec, data: Dataset) -> TrainingProfile:
+    plain = Learner(
+        spec.model_copy(update={"model": ModelSettings(model="logistic", features=spec.model.features)})
+    )
+    # New samples usually lie further out than training ones. But they lack the stray k-mers of those, and lie nearer.
+    held_out = []
+    for fold in prepared_folds(plain, data, inner_folds(data, 3, spec.seed, strata=False)):
+        held_out += spread(fold.test_matrix, fold.training_matrix.mean(axis=0)).tolist()
+    fold = all_rows(plain, data)
+    centre = fold.training_matrix.mean(axis=0)
+    trained = spread(fold.training_matrix, centre)
+    limit = max(outer_fence(trained), outer_fence(np.array(held_out or trained)))
+    kind = kind_named(spec.kind)
+    if kind.table is None:
+        return TrainingProfile(fold.preprocessor, centre, limit, np.array([], dtype=str), 0.0)
+    used = np.isin(data.features, fold.preprocessor.names()) if kind.numeric else slice(None)
+    features = np.array(data.features[used])
+    return TrainingProfile(
+        fold.preprocessor, centre, limit, features, float(missing_share(data, features).max())
+    )

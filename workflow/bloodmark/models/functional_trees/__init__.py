@@ -1,0 +1,1 @@
+"""Functional trees, alone and boosted."""

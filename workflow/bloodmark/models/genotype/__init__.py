@@ -1,0 +1,1 @@
+"""Models that take HLA and KIR types as categories."""

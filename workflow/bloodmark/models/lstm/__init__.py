@@ -1,0 +1,1 @@
+"""An LSTM network over abundant reads."""

@@ -1,0 +1,1 @@
+"""SVM with recursive feature elimination."""

@@ -1,0 +1,1 @@
+"""Figures that set analyses beside each other, and beside published values."""

@@ -1,0 +1,1 @@
+"""From a dataset to a model's matrix. Each step is fitted on training samples alone."""

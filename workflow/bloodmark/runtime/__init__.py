@@ -1,0 +1,1 @@
+"""How jobs are planned and run. Only this package knows Snakemake."""

@@ -1,0 +1,80 @@
+"""Fitted objects as plain data under stable tags, so that a saved model names no class and runs no code."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bloodmark.errors import InputError
+
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass(frozen=True)
+class StoredStep:
+    """`state` holds arrays, numbers, text, other stored steps, and lists and dicts of those."""
+
+    tag: str
+    version: int
+    state: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class StepFormat:
+    cls: Any
+    version: int
+    attributes: dict[str, str]  # by the name under which each is stored
+
+
+# Also the allow-list: a file can make no other object.
+FORMATS: dict[str, StepFormat] = {}
+
+
+def stored(tag: str, attributes: str, version: int = 1) -> Callable[[Class], Class]:
+    """Declare which attributes of a class are saved. They are stored without their trailing underscore."""
+
+    def register(cls: Class) -> Class:
+        FORMATS[tag] = StepFormat(cls, version, {name.rstrip("_"): name for name in attributes.split()})
+        return cls
+
+    return register
+
+
+def to_stored(value: Any) -> Any:
+    for tag, known in FORMATS.items():
+        if type(value) is known.cls:
+            state = {key: getattr(value, name) for key, name in known.attributes.items()}
+            return StoredStep(tag, known.version, to_stored(state))
+    if isinstance(value, dict):
+        return {key: to_stored(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_stored(item) for item in value]
+    if not isinstance(value, np.ndarray | np.generic | str | int | float | None):
+        raise TypeError(f"{type(value).__name__} cannot be saved: declare its attributes with @stored.")
+    return value
+
+
+def from_stored(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: from_stored(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [from_stored(item) for item in value]
+    return restore(value) if isinstance(value, StoredStep) else value
+
+
+def restore(step: StoredStep) -> Any:
+    known = FORMATS.get(step.tag)
+    if known is None or known.version != step.version:
+        raise InputError(
+            f"The model has a step {step.tag!r} of version {step.version}, which this bloodmark does not know. "
+            "Upgrade bloodmark to use it."
+        )
+    # A setting that is not stored, such as one added since, takes its default.
+    parameters = inspect.signature(known.cls).parameters.values()
+    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+    state = {name: from_stored(step.state[key]) for key, name in known.attributes.items()}
+    restored = object.__new__(known.cls)
+    vars(restored).update(defaults | state)
+    return restored

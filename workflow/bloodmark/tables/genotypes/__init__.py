@@ -1,0 +1,1 @@
+"""Tables of HLA alleles and KIR genes."""

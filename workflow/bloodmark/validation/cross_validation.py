@@ -1,0 +1,43 @@
+"""Fitting a model with its tuning, in each fold or on all rows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bloodmark.dataset import Dataset
+from bloodmark.validation.fold_loop import PreparedFold, all_rows, prepared_folds
+from bloodmark.validation.learner import FittedModel, Learner
+from bloodmark.validation.splits import Fold
+from bloodmark.validation.tuning import tune
+
+
+class FoldResult(NamedTuple):
+    predictions: pd.DataFrame
+    model: FittedModel
+
+
+def fit_tuned(fold: PreparedFold, labels: np.ndarray | None = None) -> FittedModel:
+    """To the training rows' own labels, or to these."""
+    if not fold.learner.spec.model.tuned:
+        return fold.fit(labels)
+    rows = fold.training_rows()
+    # Sub-classes would give the true labels away.
+    tuned = tune(fold.learner, rows if labels is None else rows.assign(label=labels, stratum=""))
+    return replace(fold.fit(labels, **tuned.params), threshold=tuned.threshold, tuning=tuned._asdict())
+
+
+def fit_model(learner: Learner, data: Dataset) -> FittedModel:
+    return fit_tuned(all_rows(learner, data))
+
+
+def run_folds(learner: Learner, data: Dataset, folds: Iterable[Fold]) -> Iterator[FoldResult]:
+    for fold in prepared_folds(learner, data, folds):
+        model = fit_tuned(fold)
+        yield FoldResult(fold.predict(model), model)
+
+
+def cross_validate(learner: Learner, data: Dataset, folds: Iterable[Fold]) -> pd.DataFrame:
+    return pd.concat([result.predictions for result in run_folds(learner, data, folds)], ignore_index=True)

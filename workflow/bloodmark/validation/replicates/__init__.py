@@ -1,0 +1,1 @@
+"""The search for samples that are near copies of each other."""

@@ -1,0 +1,68 @@
+"""Every score, computed for many weightings of the samples at once so that resampling is cheap."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+METRICS = ("auroc", "auprc", "balanced_accuracy", "accuracy", "sensitivity", "specificity", "precision", "f1")
+
+Scores = dict[str, np.ndarray]
+
+
+def ratio(part: np.ndarray, whole: np.ndarray, empty: float = np.nan) -> np.ndarray:
+    return np.divide(part, whole, out=np.full(part.shape, empty, dtype=float), where=whole > 0)
+
+
+def ranking_scores(truth: np.ndarray, probability: np.ndarray, weights: np.ndarray) -> Scores:
+    order = np.argsort(-probability, kind="stable")
+    ties = np.flatnonzero(np.r_[True, np.diff(probability[order]) != 0])
+    positives = np.add.reduceat(weights[:, order] * truth[order], ties, axis=1)
+    negatives = np.add.reduceat(weights[:, order] * ~truth[order], ties, axis=1)
+    found, false = positives.cumsum(axis=1), negatives.cumsum(axis=1)
+    return {
+        "auroc": ratio((negatives * (found - positives / 2)).sum(axis=1), found[:, -1] * false[:, -1]),
+        "auprc": ratio((positives * ratio(found, found + false, 0)).sum(axis=1), found[:, -1]),
+    }
+
+
+def decision_scores(truth: np.ndarray, called: np.ndarray, weights: np.ndarray) -> Scores:
+    hits, present, calls = weights @ (truth & called), weights @ truth, weights @ called
+    return {
+        "sensitivity": ratio(hits, present),
+        "specificity": ratio(weights @ (~truth & ~called), weights @ ~truth),
+        "precision": ratio(hits, calls, 0),
+        "f1": ratio(2 * hits, present + calls, 0),
+    }
+
+
+def known_mean(values: Sequence[np.ndarray]) -> np.ndarray:
+    """The mean of those that are defined."""
+    return ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
+
+
+def weighted_scores(
+    labels: np.ndarray,
+    probabilities: np.ndarray,
+    predicted: np.ndarray,
+    classes: Sequence[str],
+    positive: str | None,
+    weights: np.ndarray,
+) -> Scores:
+    """Overall scores, and each class against the rest as `metric[class]`: one value a row of `weights`.
+
+    With two classes the overall score is the positive class's; with more, the mean over classes.
+    """
+    by_class = {
+        label: ranking_scores(labels == label, probabilities[:, column], weights)
+        | decision_scores(labels == label, predicted == label, weights)
+        for column, label in enumerate(classes)
+    }
+    present = [scores for label, scores in by_class.items() if (labels == label).any()]
+    macro = {name: known_mean([scores[name] for scores in present]) for name in present[0]}
+    overall = (by_class[positive] if positive is not None and len(classes) == 2 else macro) | {
+        "balanced_accuracy": macro["sensitivity"],
+        "accuracy": ratio(weights @ (labels == predicted), weights.sum(axis=1)),
+    }
+    return {name: overall[name] for name in METRICS} | {
+        f"{name}[{label}]": value for label, scores in by_class.items() for name, value in scores.items()
+    }
