@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -71,10 +71,20 @@ def restore(step: StoredStep) -> Any:
             f"The model has a step {step.tag!r} of version {step.version}, which this bloodmark does not know. "
             "Upgrade bloodmark to use it."
         )
-    # A setting that is not stored, such as one added since, takes its default.
-    parameters = inspect.signature(known.cls).parameters.values()
-    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
-    state = {name: from_stored(step.state[key]) for key, name in known.attributes.items()}
+    # A setting that the file lacks, such as one added since it was written, takes its default.
+    state = defaults_of(known.cls)
+    for key, name in known.attributes.items():
+        if key in step.state or name not in state:
+            state[name] = from_stored(step.state[key])
     restored = object.__new__(known.cls)
-    vars(restored).update(defaults | state)
+    vars(restored).update(state)
     return restored
+
+
+def defaults_of(cls: type) -> dict[str, Any]:
+    parameters = inspect.signature(cls).parameters.values()
+    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+    for each in fields(cls) if is_dataclass(cls) else ():
+        if each.default_factory is not MISSING:
+            defaults[each.name] = each.default_factory()
+    return defaults
