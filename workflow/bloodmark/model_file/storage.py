@@ -2,9 +2,11 @@
 
 import json
 import zipfile
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ import numpy as np
 
 from bloodmark.errors import InputError
 from bloodmark.kinds import kind_named
-from bloodmark.model_file.description import Description
+from bloodmark.model_file.description import BLOCK_KEYS, SHEET_KEYS, Description
 from bloodmark.model_file.format1 import convert_format1
 from bloodmark.model_file.out_of_distribution import TrainingProfile
 from bloodmark.models.registry import MODELS
@@ -21,6 +23,11 @@ from bloodmark.validation.learner import FittedModel
 
 FORMAT = 2
 ABOUT, ARRAYS = "model.json", "arrays.npz"
+# What reading a damaged file can raise. zipfile takes a damaged header for encryption or a method that it lacks.
+DAMAGE = (
+    *(ValueError, LookupError, TypeError, AttributeError, EOFError, OSError),
+    *(RuntimeError, zipfile.BadZipFile, zlib.error),
+)
 
 
 @dataclass(frozen=True)
@@ -72,15 +79,7 @@ def load_saved(folder: Path) -> SavedModel:
         raise InputError(f"{folder} is not a saved model. Give a folder such as results/models/main/auto.")
     try:
         return read_saved(folder)
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        EOFError,
-        OSError,
-        zipfile.BadZipFile,
-    ) as error:
+    except DAMAGE as error:
         raise InputError(f"The model in {folder} is damaged ({error}). Copy it again, whole.") from None
 
 
@@ -94,12 +93,20 @@ def read_saved(folder: Path) -> SavedModel:
         with (folder / ARRAYS).open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
             steps = from_json(about["steps"], arrays)
     description = Description.model_validate(about)
-    if description.model not in MODELS:
-        raise InputError(
-            f"{folder} holds the model {description.model!r}, from a newer bloodmark. Upgrade to use it."
-        )
+    if unknown := next(unknown_parts(description), None):
+        raise InputError(f"{folder} holds the {unknown}, from a newer bloodmark. Upgrade to use it.")
     # Importing a model and a kind declares the steps that they store.
     MODELS[description.model].load()
     for block in description.inputs:
         kind_named(block.kind)
     return SavedModel(description, **from_stored(steps))
+
+
+def unknown_parts(description: Description) -> Iterator[str]:
+    if description.model not in MODELS:
+        yield f"model {description.model!r}"
+    for block in description.inputs:
+        if not block.kind.isidentifier() or not find_spec(f"bloodmark.kinds.{block.kind}"):
+            yield f"kind {block.kind!r}"
+        yield from (f"setting {name!r}" for name in block.reading if name not in BLOCK_KEYS)
+    yield from (f"setting {name!r}" for name in description.sheet if name not in SHEET_KEYS)
