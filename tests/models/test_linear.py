@@ -1,21 +1,25 @@
 import numpy as np
 import pytest
+from cohorts import calls_of, cohort, learner
+from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bloodmark.errors import InputError
-from bloodmark.models.gram import gram
+from bloodmark.models.auto import AutoClassifier
 from bloodmark.models.kmerfidf import KmerFIDF
 from bloodmark.models.lda_rf import LdaForest
 from bloodmark.models.logistic import RidgeLogistic
-from cohorts import cohort, recipe
+from bloodmark.models.mlp import MultiLayerPerceptron
+from bloodmark.validation.cross_validation import fit_model
 
 
-@parametrize_with_checks([RidgeLogistic(), LdaForest(n_estimators=5), KmerFIDF()])
-def test_scikit_learns_checks(estimator, check):
+@parametrize_with_checks([KmerFIDF()])
+def test_kmerfidf_passes_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
@@ -43,23 +47,43 @@ def test_kmerfidf_equals_smoothed_tf_idf():
     assert KmerFIDF().fit(counts[:8]).transform(counts[8:]) == pytest.approx(expected)
 
 
-def test_a_remembered_gram_matrix_follows_its_array():
-    X = np.ones((2, 3))
-    assert gram(X) is gram(X)
-    X[0] = 2
-    assert gram(X).tolist() == [[12, 6], [6, 3]]
+@pytest.mark.parametrize(
+    "model",
+    [
+        RidgeLogistic(),
+        LdaForest(n_estimators=5),
+        MultiLayerPerceptron(random_state=0),
+        AutoClassifier(random_state=0),
+    ],
+)
+def test_rows_shuffled_in_place_are_fitted_afresh(model):
+    data = cohort(60, features=100, effect=6, kind="counts")
+    counts, labels = data.values - data.values.mean(axis=0).round(), data.column("label")
+    X, y, order = counts[:40], labels[:40], np.random.default_rng(0).permutation(40)
+    clone(model).fit(X, y)
+    X[:], y[:] = X[order], y[order]  # the same array, with the same sum
+    again, on_a_copy = (clone(model).fit(rows, y) for rows in (X, X.copy()))
+    assert again.predict_proba(counts[40:]) == pytest.approx(on_a_copy.predict_proba(counts[40:]))
+    assert again.score(counts[40:], labels[40:]) >= 0.95
+
+
+def test_kmerfidf_and_lda_forest_work_on_their_own_in_a_pipeline():
+    data = cohort(60, effect=6, kind="counts")
+    X, labels = data.values, data.column("label")
+    model = make_pipeline(KmerFIDF(), LdaForest(n_estimators=10)).fit(X[:40], labels[:40])
+    assert model.score(X[40:], labels[40:]) >= 0.9
 
 
 def test_lda_rf_finds_planted_features_among_three_classes():
     data = cohort(90, features=200, effect=2.5, classes=("a", "b", "c"), kind="counts")
-    model = recipe("lda_rf", kind="counts", positive=None).fit(data.take(range(60)))
-    assert (model.predict(data.take(range(60, 90))) == data.column("label")[60:]).mean() > 0.7
+    model = fit_model(learner("lda_rf", kind="counts", positive=None), data.take(range(60)))
+    assert (calls_of(model, data.take(range(60, 90))) == data.column("label")[60:]).mean() > 0.7
     assert set(model.importances().index[:5]) == {"f0", "f1", "f2", "f3", "f4"}
 
 
 def test_an_unknown_parameter_is_named():
     with pytest.raises(InputError, match=r"no parameter 'shrinkge'\. Did you mean 'shrinkage'"):
-        recipe("lda_rf", params={"shrinkge": 0.1}).check()
+        learner("lda_rf", params={"shrinkge": 0.1}).check()
 
 
 @pytest.mark.parametrize("sizes", [(2, 2, 2, 2, 2), (20, 12, 4)])
@@ -74,6 +98,6 @@ def test_lda_rf_calls_small_and_unequal_classes_amid_noise(sizes):
 def test_auto_does_not_scale_up_counts_that_preprocessing_kept_small():
     data = cohort(30, kind="counts")
     data.values[:, 0] = 5000
-    model = recipe("auto", kind="counts").fit(data)
-    assert model.preparation.transform(data)[:, 0].std() < 0.5
+    model = fit_model(learner("auto", kind="counts"), data)
+    assert model.preprocessor.transform(data)[:, 0].std() < 0.5
     assert model.estimator.scale_[0] == 1

@@ -7,7 +7,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import skops.io
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
@@ -18,8 +17,9 @@ from bloodmark.models.lstm.classifier import LSTMClassifier
 from bloodmark.models.lstm.inputs import read_libraries, shares_of, tokenize
 from bloodmark.models.splitting import grouped_folds
 from bloodmark.reads.table import CollapsedTable, write_table
+from bloodmark.storable import from_stored, to_stored
 
-pytestmark = pytest.mark.xdist_group("lstm")
+pytestmark = [pytest.mark.xdist_group("lstm"), pytest.mark.slow]
 
 PLANTED = slice(20, 28)
 
@@ -64,7 +64,8 @@ def cross_validated_auroc(data, labels, groups, seed=0):
 def test_learns_planted_signal_and_names_the_reads(tmp_path):
     data, labels = cohort(tmp_path, 40)
     assert cross_validated_auroc(data, labels, data.samples) >= 0.9
-    importances = pd.Series(LSTMClassifier().fit(data, labels).importances_by_name_)
+    reads, weights = LSTMClassifier().fit(data, labels).named_importances(data.features)
+    importances = pd.Series(weights, reads)
     assert len(set(importances.nlargest(8).index) & set(random_reads()[PLANTED])) >= 6
 
 
@@ -90,12 +91,12 @@ def test_early_stopping_holds_out_whole_subjects(tmp_path):
 def test_a_saved_model_is_untouched_by_later_fits_and_by_other_rows(tmp_path):
     data, labels = cohort(tmp_path, 12)
     model = LSTMClassifier().fit(data, labels)
-    expected, saved = model.predict_proba(data), skops.io.dumps(model)
+    expected, saved = model.predict_proba(data), to_stored(model)
     LSTMClassifier().fit(data, labels[::-1])
-    loaded = skops.io.loads(saved, trusted=skops.io.get_untrusted_types(data=saved))
+    loaded = from_stored(saved)
     np.testing.assert_array_equal(loaded.predict_proba(data), expected)
     np.testing.assert_allclose(loaded.predict_proba(data.take([3])), expected[[3]], atol=1e-6)
-    assert LSTMClassifier().fit(data, labels).network_ == model.network_
+    np.testing.assert_equal(LSTMClassifier().fit(data, labels).weights_, model.weights_)
 
 
 def test_a_seed_repeats_in_another_process_with_other_threads(tmp_path):
@@ -117,7 +118,7 @@ def test_without_tensorflow_the_message_gives_the_install_command(tmp_path, monk
     monkeypatch.setitem(sys.modules, "tensorflow", None)
     monkeypatch.setitem(sys.modules, "keras", None)
     monkeypatch.delitem(sys.modules, "bloodmark.models.lstm.network", raising=False)
-    with pytest.raises(InputError, match="pip install tensorflow"):
+    with pytest.raises(InputError, match=r'pip install "\.\[lstm\]"'):
         LSTMClassifier().fit(*cohort(tmp_path, 4))
 
 

@@ -4,12 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.preprocessing import scale
+from sklearn.svm import SVC
 
 from benchmarks.svm_rfe import direct_criterion, direct_fit, direct_ranking
 from bloodmark.errors import InputError
+from bloodmark.models.svm_rfe.classifier import SvmRfe, spread_sample
 from bloodmark.models.svm_rfe.criterion import criterion
 from bloodmark.models.svm_rfe.ranking import Elimination, spared, squared_distances
-from bloodmark.models.svm_rfe.classifier import SvmRfe, spread_sample
 
 
 def cohort(rows=80, features=20, classes=2, shift=1.5, seed=0):
@@ -120,7 +121,8 @@ def test_many_rows_are_ranked_on_a_sample_of_every_subject():
     X, y = cohort(600, 10, shift=2)
     model = SvmRfe(max_rows=100).fit(X, y)
     assert set(model.ranking_[:2]) == {0, 1}
-    assert model.machines_[0].shape_fit_[0] == 600
+    svm = SVC(gamma="auto", class_weight="balanced").fit(X[:, model.panel_], y)
+    assert model.support_vectors_.tolist() == X[np.sort(svm.support_)][:, model.panel_].tolist()
 
 
 def test_wide_data_is_ranked():

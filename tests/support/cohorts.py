@@ -41,8 +41,25 @@ def cohort(
     return Dataset(kind, values, np.array([f"f{column}" for column in range(features)]), samples, sheet=sheet)
 
 
+def three_classes(rows=48, features=300, seed=0):
+    """Three classes, each with two raised features among the first six."""
+    y = np.arange(rows) % 3
+    X = np.random.default_rng(seed).normal(size=(rows, features))
+    X[:, :6] += 3 * (y[:, None] == np.arange(6) % 3)
+    return X - 3 * (np.arange(features) < 6) / 3, np.array(["a", "b", "c"])[y]
+
+
 def learner(model, kind="analytes", positive="b", **settings):
     return Learner(ModelSpec(kind=kind, model={"model": model, **settings}, positive=positive))
+
+
+def probabilities_of(model, data):
+    """A fitted model's, as rows x classes."""
+    return model.predict(data)[model.outcome.columns].to_numpy()
+
+
+def calls_of(model, data):
+    return model.predict(data)["predicted"].to_numpy(str)
 
 
 def with_columns(data, **columns):

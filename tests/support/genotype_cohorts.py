@@ -20,11 +20,8 @@ def genotypes(columns, labels=None):
             blocks.append([sorted(pair, key=ascending) for pair in pairs])
     values = np.hstack(blocks)
     ids = np.array([f"p{row}" for row in range(len(values))])
-    sheet = (
-        None
-        if labels is None
-        else pd.DataFrame({"sample": ids, "subject": ids, "group": ids, "label": labels})
-    )
+    design = {"sample": ids, "subject": ids, "group": ids, "label": "" if labels is None else labels}
+    sheet = pd.DataFrame(design | {"batch": "", "split": "train", "stratum": ""})
     return Dataset("genotypes", values, np.array(features), ids, sheet=sheet)
 
 

@@ -2,15 +2,15 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from cohorts import cohort
 from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.utils.class_weight import compute_sample_weight
 
-from bloodmark.models.auto.classifier import AutoClassifier
+from bloodmark.models.auto import AutoClassifier
+from bloodmark.models.auto.ridge import dual_ridge, ridge
 from bloodmark.models.forest import Forest
 from bloodmark.models.logistic import RidgeLogistic
-from bloodmark.models.auto.ridge import dual_ridge, ridge
-from cohorts import cohort
 
 NEW = 800
 
@@ -77,6 +77,13 @@ def test_it_names_the_planted_features_of_several_classes():
     data = cohort(90, features=1000, effect=1.2, classes=("a", "b", "c"))
     model = AutoClassifier(random_state=0).fit(data.values, data.column("label"))
     assert set(np.argsort(-model.feature_importances_)[:5]) == set(range(5))
+
+
+def test_it_takes_subjects_by_the_keyword_groups():
+    data = cohort(40, visits=2, effect=5, subject_sd=0.5)
+    X, labels, subjects = data.values, data.column("label"), data.column("subject")
+    model = AutoClassifier(random_state=1).fit(X[:60], labels[:60], groups=subjects[:60])
+    assert model.classes_[model.predict_proba(X[60:]).argmax(axis=1)].tolist() == labels[60:].tolist()
 
 
 def test_equal_priors_move_the_calls_towards_the_rare_class():

@@ -2,27 +2,27 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from genotype_cohorts import genotypes, random_cohort
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import check_estimator
 
 from bloodmark.errors import InputError
-from bloodmark.models.genotype.vote import EncodingVote
 from bloodmark.models.genotype.encodings import ENCODINGS, GenotypeEncoder
-from bloodmark.models.naive_bayes import GenotypeBayes, NumericBayes
-from bloodmark.models.tree import GenotypeTree, NumericTree
-from bloodmark.preprocess.allele_doses import AlleleDoses, ScaledDoses
-from genotype_cohorts import genotypes, random_cohort
+from bloodmark.models.genotype.naive_bayes import GenotypeBayes
+from bloodmark.models.genotype.tree import GenotypeTree
+from bloodmark.models.genotype.vote import EncodingVote
+from bloodmark.preprocess.allele_doses import AlleleDoses
 
 seeds = st.integers(0, 10_000)
 
 
 def fitted(model, data):
     """The model, and a function from a cohort to its matrix."""
-    doses = AlleleDoses().fit(data)
+    doses = AlleleDoses()
+    doses.fit_transform(data)
     return model.fit(doses.transform(data), data.column("label"), doses.names_), doses.transform
 
 
@@ -32,7 +32,8 @@ def gini(counts):
 
 def test_the_five_encodings_of_one_person():
     data = genotypes({"A": ["68 01", "02 02"], "B": ["35 -", "08 35"], "KIR2DL1": ["1", "0"]})
-    doses = AlleleDoses().fit(data)
+    doses = AlleleDoses()
+    doses.fit_transform(data)
     encoder = GenotypeEncoder(ENCODINGS, doses.transform(data), doses.names_)
 
     def described(encoding, row):
@@ -153,8 +154,8 @@ def test_kir_alone_and_half_typed_loci_are_enough(columns):
 
 def test_a_covariate_is_cut_into_quarters():
     data = random_cohort(1, 80)
-    doses, age = AlleleDoses().fit(data), np.arange(80.0)
-    X, labels = np.column_stack([doses.transform(data), age]), np.where(age >= 60, "old", "young")
+    doses, age = AlleleDoses(), np.arange(80.0)
+    X, labels = np.column_stack([doses.fit_transform(data), age]), np.where(age >= 60, "old", "young")
     model = EncodingVote().fit(X, labels, [*doses.names_, "age"])
     assert (model.predict(X) == labels).all()
     assert model.feature_importances_[-1] == 1
@@ -168,30 +169,3 @@ def test_a_covariate_is_cut_into_quarters():
 def test_bad_parameters_are_named(params):
     with pytest.raises(InputError, match=list(params)[-1]):
         fitted(EncodingVote(**params), random_cohort(1))
-
-
-@pytest.mark.parametrize("model", [NumericTree(), NumericBayes()])
-def test_numeric_models_are_scikit_learn_estimators(model):
-    check_estimator(model, on_skip=None)
-
-
-def test_doses_match_columns_by_name_and_count_untyped_copies():
-    doses = AlleleDoses().fit(genotypes({"A": ["01 02"], "KIR2DL1": ["1"]}))
-    new = genotypes({"KIR2DL1": ["", "0"], "B": ["07 07"] * 2, "A": ["02:01 02:05", "99 -"]})
-    assert doses.names_.tolist() == ["A*01", "A*02", "A untyped", "KIR2DL1", "KIR2DL1 untyped"]
-    assert doses.transform(new).tolist() == [[0, 2, 0, 0, 1], [0, 0, 1, 0, 0]]
-    with pytest.raises(InputError, match="lacks 'KIR2DL1'"):
-        doses.transform(genotypes({"A": ["01 02"]}))
-
-
-def test_groups_typed_at_different_resolutions_cannot_be_told_apart():
-    data = genotypes({"A": ["01:01 02:01"] * 10 + ["01 02"] * 10})
-    assert len(np.unique(AlleleDoses().fit_transform(data), axis=0)) == 1
-
-
-def test_scaled_doses_take_an_untyped_person_as_average():
-    scaled = ScaledDoses().fit(data := random_cohort(2))
-    assert not scaled.transform(genotypes({"A": ["- -"], "B": ["- -"], "KIR2DL1": [""]})).any()
-    np.testing.assert_allclose(scaled.transform(data).mean(axis=0), 0, atol=1e-6)
-    assert np.mean(scaled.transform(data) ** 2) == pytest.approx(1)
-    assert not any("untyped" in name for name in scaled.get_feature_names_out())

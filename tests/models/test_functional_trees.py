@@ -3,19 +3,19 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from cohorts import cohort
+from helpers import require
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit
 from scipy.stats import entropy
 
 from benchmarks import weka
-from bloodmark.models import logitboost
+from bloodmark.models.functional_trees import logitboost
+from bloodmark.models.functional_trees.adaboost import BoostedFunctionalTrees
 from bloodmark.models.functional_trees.c45 import best_thresholds, smallest_branch
 from bloodmark.models.functional_trees.tree import FunctionalTree, probabilities
-from bloodmark.models.functional_trees.adaboost import BoostedFunctionalTrees
 from check_functional_trees import held_out_calls, mcnemar_p, raw_table
-from cohorts import cohort
-from helpers import require
 
 
 def arrays(*arguments, **options):

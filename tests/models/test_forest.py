@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from cohorts import cohort
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from bloodmark.models.forest import Forest, draw_rows
-from cohorts import cohort
 
 
 @pytest.mark.parametrize("classes", [("a", "b"), ("a", "b", "c")])

@@ -4,16 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import require
 from numpy.testing import assert_allclose, assert_array_equal
+from table_files import read
 
 from bloodmark.dataset import Dataset
-from bloodmark.settings.genotypes import GenotypeSettings
-from bloodmark.settings.tables import PreprocessSettings
+from bloodmark.kinds import kind_named
 from bloodmark.preprocess.combat import ComBat
 from bloodmark.preprocess.microarray import quantile_normalise, quantile_reference
-from bloodmark.preprocess.preprocessor import normalise, preparation
-from helpers import require
-from table_files import read
+from bloodmark.settings.tables import PreprocessSettings
 
 REFERENCE = """
 x <- as.matrix(read.delim("{folder}/matrix.tsv.gz", row.names = 1, check.names = FALSE))
@@ -29,6 +28,15 @@ writeBin(c(limma::normalizeQuantiles(x)), "limma_with_gaps")
 """
 
 
+def normalise(data, **settings):
+    return kind_named(data.kind).normaliser(PreprocessSettings(**settings)).fit_transform(data)
+
+
+def corrected_for(batches, values):
+    return ComBat().fit_transform(values.copy(), arrays(values, batch=batches))
+
+
+@pytest.mark.slow
 @pytest.mark.xdist_group("microarray")
 class TestAgainstR:
     @pytest.fixture(scope="class")
@@ -49,11 +57,11 @@ class TestAgainstR:
 
     @pytest.mark.parametrize(("peer", "combat"), [("limma", False), ("sva", True)])
     def test_the_whole_preparation(self, arrays, r, peer, combat):
-        assert_allclose(normalise(arrays, PreprocessSettings(combat=combat))[0], r[peer], rtol=0, atol=1e-4)
+        assert_allclose(normalise(arrays, combat=combat), r[peer], rtol=0, atol=1e-4)
 
     def test_three_uneven_batches(self, arrays, r):
         batches, logged = np.repeat(list("abc"), [10, 20, 33]), np.log2(arrays.values[:, :500])
-        corrected = ComBat().fit(logged, batches).transform(logged, batches)
+        corrected = corrected_for(batches, logged)
         assert_allclose(corrected, r["sva_of_three"], rtol=0, atol=1e-4)
 
     def test_quantiles_with_missing_values(self, arrays, r):
@@ -75,7 +83,9 @@ def arrays(values, detection=None, kind="microarray", **columns):
 
 def fitted(data, **settings):
     unscaled = PreprocessSettings(standardise=False, **settings)
-    return preparation(data.kind, "numeric", unscaled, GenotypeSettings()).fit(data)
+    preprocessor = kind_named(data.kind).preprocessor("numeric", unscaled)
+    preprocessor.fit_transform(data)
+    return preprocessor
 
 
 def test_a_new_array_gets_the_training_arrays_distribution():
@@ -102,7 +112,7 @@ def test_the_detection_filter_counts_training_arrays_only():
     p[:2, 0] = p[:1, 1] = 0.01
     p[:, 2] = 0.05
     made = fitted(arrays(np.full((10, 3), 100), p))
-    assert list(made.get_feature_names_out()) == ["f0"]
+    assert list(made.names()) == ["f0"]
     assert made.transform(arrays([[100, 100, 100]], [[1, 0, 0]])).shape == (1, 1)
 
 
@@ -136,7 +146,7 @@ def test_a_batch_of_one_training_sample_keeps_its_spread():
     values = np.random.default_rng(0).normal(size=(11, 200))
     values[10] += 3
     batches = np.array(["a"] * 10 + ["b"])
-    corrected = ComBat().fit(values, batches).transform(values.copy(), batches)
+    corrected = corrected_for(batches, values)
     assert abs(corrected[10].mean() - corrected[:10].mean()) < 0.3
     assert corrected[10].std() > 0.25
 
@@ -147,7 +157,7 @@ def test_sparse_counts_in_many_batches_are_corrected_too(data):
     counts = replace(read(folder / "matrix.tsv.gz", "counts", sheet["sample"]), sheet=sheet)
 
     def share_of_batch(combat):
-        matrix = pd.DataFrame(normalise(counts, PreprocessSettings(combat=combat))[0])
+        matrix = pd.DataFrame(normalise(counts, combat=combat))
         return matrix.groupby(sheet["batch"]).transform("mean").var().sum() / matrix.var().sum()
 
     by_chance = (sheet["batch"].nunique() - 1) / (len(sheet) - 1)
