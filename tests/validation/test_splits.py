@@ -1,14 +1,17 @@
 import numpy as np
+import pandas as pd
 import pytest
+from cohorts import cohort, with_columns, write_study
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bloodmark.errors import InputError
-from bloodmark.validation.cohort import load_cohort, pose, save_design
-from bloodmark.validation.splits import make_folds
 from bloodmark.models.splitting import grouped_folds
 from bloodmark.settings.analysis import Analysis, ValidationSettings
-from cohorts import cohort
+from bloodmark.settings.columns import Columns
+from bloodmark.study.sheet import read_sheet
+from bloodmark.validation.cohort import build_design, load_cohort
+from bloodmark.validation.splits import make_folds
 
 
 @given(
@@ -61,26 +64,45 @@ def test_a_class_confined_to_one_batch_cannot_be_left_out():
         make_folds(sheet.assign(batch=sheet["label"]), ValidationSettings(scheme="lobo"), 1)
 
 
-def rows_of(data, **columns):
-    return data.sheet.drop(columns="group").assign(**columns).to_dict("records")
+def design_of(data, folder, **analysis):
+    sheet = read_sheet(write_study(data, folder)[1], Columns())
+    return build_design(data, sheet, Analysis(**analysis), seed=1)
 
 
-def test_a_copy_of_a_test_sample_is_not_trained_on():
-    data = cohort(40, features=300)
+def test_a_sample_with_lanes_in_two_batches_joins_them(tmp_path):
+    data = cohort(24)
+    lanes = data.sheet[["sample", "label"]].assign(
+        batch=np.repeat([1, 2, 3, 4], 6), run=[f"SRR{n}" for n in range(24)]
+    )
+    pd.concat([lanes, lanes[:1].assign(batch=2, run="SRR99")]).to_csv(tmp_path / "lanes.csv", index=False)
+    sheet, analysis = read_sheet(tmp_path / "lanes.csv", Columns()), Analysis(validation={"scheme": "lobo"})
+    folds = build_design(data, sheet, analysis, seed=1).folds
+    batches = [list(range(12)), list(range(12, 18)), list(range(18, 24))]
+    assert [fold.test.tolist() for fold in folds] == batches
+    assert [fold.train.tolist() for fold in folds] == [sorted(set(range(24)) - set(rows)) for rows in batches]
+
+
+def test_lanes_that_join_every_batch_leave_none_to_hold_out():
+    sheet = cohort(12).sheet.assign(batch=["1;2"] + ["1"] * 5 + ["2"] * 6)
+    with pytest.raises(InputError, match="cannot hold out a batch"):
+        make_folds(sheet, ValidationSettings(scheme="lobo"), 1)
+
+
+def test_a_copy_of_a_test_sample_is_not_trained_on(tmp_path):
+    data = cohort(40, features=300).assign(split=["train"] * 30 + ["test"] * 10)
     data.values[0] = data.values[38]
-    cohort = pose(data, rows_of(data, split=["train"] * 30 + ["test"] * 10), Analysis(), seed=1)
-    assert cohort.withheld == ["s0"]
-    assert (len(cohort.data), len(cohort.held_out)) == (29, 10)
+    split = design_of(data, tmp_path).cohort(data)
+    assert split.withheld == ["s0"]
+    assert (len(split.data), len(split.held_out)) == (29, 10)
 
 
 def test_merged_rows_average_what_was_observed_and_survive_saving(tmp_path):
-    data = cohort(10, visits=3)
+    data = with_columns(cohort(10, visits=3), day=[1, 1, 2] * 10)
     data.values[0, 0] = np.nan
-    rows = rows_of(data, merge_key=["1", "1", "2"] * 10)
-    posed = pose(data, rows, Analysis(), seed=1)
+    design = design_of(data, tmp_path, merge_by="day")
     data.save(tmp_path / "matrix")
-    save_design(posed, rows, tmp_path / "design")
-    cohort = load_cohort(tmp_path / "matrix", tmp_path / "design")
-    assert len(cohort.data) == 20
-    assert cohort.data.values[0, :2] == pytest.approx([data.values[1, 0], data.values[:2, 1].mean()])
-    assert [fold.test.tolist() for fold in cohort.folds] == [fold.test.tolist() for fold in posed.folds]
+    design.save(tmp_path / "design")
+    loaded = load_cohort(tmp_path / "matrix", tmp_path / "design")
+    assert len(loaded.data) == 20
+    assert loaded.data.values[0, :2] == pytest.approx([data.values[1, 0], data.values[:2, 1].mean()])
+    assert [fold.test.tolist() for fold in loaded.folds] == [fold.test.tolist() for fold in design.folds]

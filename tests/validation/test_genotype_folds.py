@@ -1,23 +1,21 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
-
-from bloodmark.validation.fold_loop import run_folds
-from bloodmark.validation.splits import make_folds
-from bloodmark.validation.learner import ModelSpec
-from bloodmark.settings.analysis import ValidationSettings
+from cohorts import learner, with_columns
 from genotype_cohorts import genotypes, random_cohort
 
+from bloodmark.settings.analysis import ValidationSettings
+from bloodmark.validation.cross_validation import fit_model, run_folds
+from bloodmark.validation.splits import make_folds
 
-def assert_shared_folds_equal_refits(data, **model):
-    recipe = ModelSpec(kind="genotypes", model=model)
+
+def assert_shared_folds_equal_refits(data, model, **settings):
+    made = learner(model, "genotypes", positive=None, **settings)
     folds = make_folds(data.sheet, ValidationSettings(scheme="loo"), 1)
     folds += make_folds(data.sheet, ValidationSettings(folds=2, repeats=2), 1)
-    for fold, (predictions, shared) in zip(folds, run_folds(recipe, data, folds), strict=True):
-        plain = recipe.fit(data.take(fold.train))
-        probabilities, calls = plain.predict_both(data.take(fold.test))
+    for fold, (predictions, shared) in zip(folds, run_folds(made, data, folds), strict=True):
+        plain = fit_model(made, data.take(fold.train))
+        probabilities, calls = plain.classify(plain.preprocessor.transform(data.take(fold.test)))
         np.testing.assert_allclose(predictions.filter(like="p_"), probabilities, rtol=1e-12)
         assert predictions["predicted"].tolist() == calls.tolist()
         pd.testing.assert_series_equal(shared.importances().sort_index(), plain.importances().sort_index())
@@ -44,9 +42,7 @@ def test_a_held_out_person_does_not_set_the_resolution():
 def test_a_held_out_person_does_not_set_a_covariates_bins():
     data = random_cohort(2, 24)
     age = (np.arange(24) + 12 * (data.column("label") == "case")).astype(str)
-    assert_shared_folds_equal_refits(
-        replace(data, sheet=data.sheet.assign(age=age)), model="tree_vote", covariates="age"
-    )
+    assert_shared_folds_equal_refits(with_columns(data, age=age), model="tree_vote", covariates="age")
 
 
 def test_a_panel_of_alleles():

@@ -5,7 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from bloodmark.validation.metrics import paired_difference, score, score_with_intervals
+from bloodmark.validation.metrics import Scorer
+from bloodmark.validation.outcome import Outcome
+
+SCORER = Scorer(Outcome(["a", "b"], "a"), seed=1)
 
 
 def predictions(classes, size, seed, signal=1.0):
@@ -34,13 +37,13 @@ def test_two_class_scores_equal_scikit_learns(size, seed):
         "precision": metrics.precision_score(truth, called, zero_division=0),
         "f1": metrics.f1_score(truth, called),
     }
-    ours = score(table, ["a", "b"], "a")
+    ours = SCORER.values(table)
     assert {name: ours[name] for name in expected} == pytest.approx(expected)
 
 
 def test_three_class_scores_are_macro_averages():
     table = predictions(["a", "b", "c"], 50, 1)
-    ours = score(table, ["a", "b", "c"], None)
+    ours = Scorer(Outcome(["a", "b", "c"]), seed=1).values(table)
     probabilities = table[["p_a", "p_b", "p_c"]]
     assert ours["auroc"] == pytest.approx(
         metrics.roc_auc_score(table["label"], probabilities, multi_class="ovr")
@@ -51,14 +54,12 @@ def test_three_class_scores_are_macro_averages():
 
 def test_more_samples_of_the_same_subjects_do_not_narrow_the_interval():
     table = predictions(["a", "b"], 30, 2)
-    once, often = (score_with_intervals(t, ["a", "b"], "a", 1) for t in (table, pd.concat([table] * 10)))
+    once, often = (SCORER.intervals(t) for t in (table, pd.concat([table] * 10)))
     pd.testing.assert_frame_equal(once, often)
 
 
 def test_a_perfect_score_in_few_subjects_is_still_uncertain():
-    table = score_with_intervals(predictions(["a", "b"], 12, 3, signal=50), ["a", "b"], "a", 1).set_index(
-        "metric"
-    )
+    table = SCORER.intervals(predictions(["a", "b"], 12, 3, signal=50)).set_index("metric")
     assert table.loc["auroc", "value"] == 1
     assert table.loc["auroc", "ci_low"] < 0.8
     assert table.loc["sensitivity", "ci_low"] == pytest.approx(0.61, abs=0.01)  # Wilson, 6 of 6
@@ -66,13 +67,13 @@ def test_a_perfect_score_in_few_subjects_is_still_uncertain():
 
 def test_paired_difference():
     strong, weak = predictions(["a", "b"], 80, 4, signal=3), predictions(["a", "b"], 80, 4, signal=0)
-    difference, low, high = paired_difference(strong, weak, ["a", "b"], "a", 1)
+    difference, low, high = SCORER.difference(strong, weak)
     assert 0 < low < difference < high
-    assert paired_difference(weak, weak, ["a", "b"], "a", 1) == (0, 0, 0)
+    assert SCORER.difference(weak, weak) == (0, 0, 0)
 
 
 def test_one_class_alone_gets_no_score_that_needs_both():
     table = predictions(["a", "b"], 20, 1).query("label == 'a'")
-    values = score_with_intervals(table, ["a", "b"], "a", 1).set_index("metric")["value"]
+    values = SCORER.intervals(table).set_index("metric")["value"]
     assert values[["auroc", "auprc", "precision", "f1", "specificity"]].isna().all()
     assert values["sensitivity"] == (table["predicted"] == "a").mean()

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 import yaml
+from cohorts import cohort, write_study
+from helpers import QUICK, bloodmark, read_tsv
 
 from bloodmark.paths import ROOT
 from bloodmark.settings.loading import gather, validated
 from bloodmark.settings.study import StudyConfig
-from cohorts import cohort, write_study
-from helpers import QUICK, bloodmark, read_tsv
 
 PLANTED = "<b>planted</b> $x$ é"
 
@@ -31,6 +31,7 @@ def study(tmp_path):
     return ["run", "--config", tmp_path / "study.yaml", *arguments]
 
 
+@pytest.mark.slow
 def test_the_report_holds_tuning_signatures_gene_sets_and_overlap(study, tmp_path):
     bloodmark(*study)
     tables, forest = tmp_path / "out/tables", "my+20forest+2F1"
@@ -46,6 +47,7 @@ def test_the_report_holds_tuning_signatures_gene_sets_and_overlap(study, tmp_pat
     assert "&lt;b&gt;planted" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_map_of_another_platform_stops_the_run_before_any_fit(study, tmp_path):
     (tmp_path / "map {x}.csv").write_text("ID;Symbol\nILMN_1;G1\nILMN_2;G2\n")
     result = bloodmark(*study, check=False)

@@ -1,18 +1,20 @@
 import numpy as np
 import pytest
+from cohorts import calls_of, cohort, learner, probabilities_of
+from every_model import EVERY_MODEL, as_kind, estimator, learner_for
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from bloodmark.errors import InputError
-from bloodmark.models import tuning
 from bloodmark.models.forest import Forest
 from bloodmark.models.functional_trees.adaboost import BoostedFunctionalTrees
-from bloodmark.models.registry import MODELS
 from bloodmark.models.splitting import grouped_folds
+from bloodmark.validation import tuning
+from bloodmark.validation.cross_validation import fit_model
 from bloodmark.validation.tuning import best_threshold, tune
-from cohorts import cohort, recipe
 
+# Grids that reach a model's special cases. Any other model gets one from its own parameters.
 GRIDS = {
     "auto": {"priors": ["cohort", "equal"]},
     "logistic": {"C": [0.01, 1]},
@@ -25,24 +27,41 @@ GRIDS = {
     "adaboost_ft": {"rounds": [1, 2, 4], "shrinkage": [0.2, 0.9]},
     "tree": {"max_leaf_nodes": [2, 4]},
     "naive_bayes": {"var_smoothing": [0.01, 10]},
+    "lstm": {"epochs": [1, 3], "random_state": [0]},
 }
 
 
-@pytest.mark.parametrize("model", [name for name in MODELS if MODELS[name].input_for("analytes")])
-def test_each_candidate_scores_as_if_it_were_refitted_alone(model):
-    data = cohort(24, visits=2, features=12, effect=0.8, subject_sd=0.5)
-    settings = recipe(model, grid=GRIDS[model], objective="f1", inner_folds=2)
-    tuned = tune(settings, data)
-    folds = grouped_folds(data.column("label"), data.column("group"), 2, settings.seed)
+def grid_for(name, input_type):
+    defaults = estimator(name, input_type).get_params()
+    if name in GRIDS and GRIDS[name].keys() <= defaults.keys():
+        return GRIDS[name]
+    for parameter, value in defaults.items():
+        if type(value) in (int, float) and value > 0:
+            return {parameter: [value, value + 1 if type(value) is int else value / 2]}
+    pytest.skip(f"{name} has no number to tune")
+
+
+@pytest.mark.parametrize(("name", "input_type"), EVERY_MODEL)
+def test_each_candidate_scores_as_if_it_were_refitted_alone(name, input_type, tmp_path):
+    made = learner_for(
+        name, input_type, "analytes", grid=grid_for(name, input_type), objective="f1", inner_folds=2
+    )
+    kind = "analytes" if input_type == "numeric" else "counts"
+    data = as_kind(
+        cohort(24, visits=2, features=12, effect=0.8, subject_sd=0.5, kind=kind), made.spec.kind, tmp_path
+    )
+    tuned = tune(made, data)
+    folds = grouped_folds(data.column("label"), data.column("group"), 2, made.spec.seed)
     truth = np.concatenate([data.column("label")[test] for _, test in folds])
-    for candidate in tuned.scores:
-        alone = recipe(model, params=candidate["params"])
+    assert len(tuned.inner_scores) > 1
+    for candidate in tuned.inner_scores:
+        alone = learner(name, made.spec.kind, params=candidate["params"])
         calls = np.concatenate(
-            [alone.fit(data.take(train)).predict(data.take(test)) for train, test in folds]
+            [calls_of(fit_model(alone, data.take(train)), data.take(test)) for train, test in folds]
         )
         assert candidate["score"] == pytest.approx(f1_score(truth, calls, pos_label="b"))
     assert tuned.params in [
-        c["params"] for c in tuned.scores if c["score"] == max(s["score"] for s in tuned.scores)
+        c["params"] for c in tuned.inner_scores if c["score"] == max(s["score"] for s in tuned.inner_scores)
     ]
 
 
@@ -55,7 +74,7 @@ def test_one_fit_serves_every_size(model, ensemble, monkeypatch):
         return fit(self, X, y)
 
     monkeypatch.setattr(ensemble, "fit", counted)
-    tune(recipe(model, grid=GRIDS[model], inner_folds=3), cohort(effect=1))
+    tune(learner(model, grid=GRIDS[model], inner_folds=3), cohort(effect=1))
     assert sizes == [max(GRIDS[model][ensemble.size_parameter])] * 2 * 3
 
 
@@ -63,10 +82,10 @@ def test_inner_folds_keep_subjects_whole_and_spread_sub_classes(monkeypatch):
     data = cohort(36, visits=3)
     data.sheet["stratum"] = [f"{int(subject[1:]) % 12}" for subject in data.sheet["subject"]]
     folds, real = [], tuning.predict_grid
-    monkeypatch.setattr(tuning, "predict_grid", lambda *given: folds.append(given[2]) or real(*given))
-    tune(recipe("logistic", grid=GRIDS["logistic"], inner_folds=3), data)
+    monkeypatch.setattr(tuning, "predict_grid", lambda *given: folds.append(given[0].fold) or real(*given))
+    tune(learner("logistic", grid=GRIDS["logistic"], inner_folds=3), data)
     assert len(folds) == 3
-    for train, test in folds:
+    for _, _, train, test in folds:
         assert not set(data.column("subject")[train]) & set(data.column("subject")[test])
         assert np.unique(data.column("stratum")[test], return_counts=True)[1].tolist() == [3] * 12
 
@@ -74,13 +93,14 @@ def test_inner_folds_keep_subjects_whole_and_spread_sub_classes(monkeypatch):
 def test_the_final_fit_uses_the_winner_and_its_threshold():
     data = cohort(120, effect=0.8, classes=("a", "a", "a", "a", "b"))
     grid = {"C": [1e-9, 0.05]}
-    model = recipe(
-        "logistic", params={"class_weight": None}, grid=grid, objective="f1", tune_threshold=True
-    ).fit(data)
+    model = fit_model(
+        learner("logistic", params={"class_weight": None}, grid=grid, objective="f1", tune_threshold=True),
+        data,
+    )
     assert model.chosen["params"]["C"] == model.estimator.C
     assert model.threshold < 0.4
-    assert (model.predict(data) == "b").tolist() == (
-        model.predict_proba(data)[:, 1] >= model.threshold
+    assert (calls_of(model, data) == "b").tolist() == (
+        probabilities_of(model, data)[:, 1] >= model.threshold
     ).tolist()
 
 
@@ -97,7 +117,7 @@ def test_no_threshold_has_a_better_f1(rows):
 
 def test_a_class_of_one_subject_takes_the_first_values():
     data = cohort(8, visits=2, classes=("a",) * 7 + ("b",))
-    assert recipe("logistic", grid={"C": [0.5, 2]}).fit(data).estimator.C == 0.5
+    assert fit_model(learner("logistic", grid={"C": [0.5, 2]}), data).estimator.C == 0.5
 
 
 @pytest.mark.parametrize(
@@ -115,4 +135,4 @@ def test_a_class_of_one_subject_takes_the_first_values():
 )
 def test_a_bad_value_in_a_grid_is_named_before_any_fit(model, name, value):
     with pytest.raises(InputError, match=f"{name} cannot be"):
-        recipe(model, grid={name: [value]}).check()
+        learner(model, grid={name: [value]}).check()
