@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from bloodmark.dataset import Dataset
-from bloodmark.validation.fold_loop import cross_validate
-from bloodmark.validation.metrics import paired_difference, score
-from bloodmark.validation.cohort import pose
-from bloodmark.validation.learner import ModelSpec
 from bloodmark.settings.loading import validated
 from bloodmark.settings.study import StudyConfig
 from bloodmark.study.study import Study, load_study
+from bloodmark.validation.cohort import build_design
+from bloodmark.validation.cross_validation import cross_validate
+from bloodmark.validation.learner import Learner
+from bloodmark.validation.metrics import Estimate
 
 BASELINES = ("logistic", "rf")
 KINDS = {
@@ -45,20 +45,17 @@ def load(folder: Path, kind: str | None, repeats: int, out: Path) -> tuple[Study
     return load_study(validated(StudyConfig, config)), Dataset.load(out / "features/matrix")
 
 
-def compare(study: Study, matrix: Dataset) -> tuple[dict[str, float], tuple[float, float, float]]:
+def compare(study: Study, matrix: Dataset) -> tuple[dict[str, float], Estimate]:
     """Each model's AUROC, and the difference of `auto` from the better baseline with its interval."""
     analysis, seed = study.analyses["main"], study.config.seed
-    cohort = pose(matrix, study.cohorts["main"], analysis, seed)
+    cohort = build_design(matrix, study.sheet, analysis, seed).cohort(matrix)
     predictions = {
-        model.name: cross_validate(ModelSpec(**study.recipe(analysis, model)), cohort.data, cohort.folds)
+        model.name: cross_validate(Learner(study.spec(analysis, model)), cohort.data, cohort.folds)
         for model in analysis.models
     }
-    aurocs = {
-        name: score(table, cohort.outcome.classes, cohort.outcome.positive)["auroc"]
-        for name, table in predictions.items()
-    }
+    aurocs = {name: cohort.scorer.values(table)["auroc"] for name, table in predictions.items()}
     better = predictions[max(BASELINES, key=aurocs.__getitem__)]
-    return aurocs, paired_difference(predictions["auto"], better, cohort.outcome.classes, cohort.outcome.positive, seed)
+    return aurocs, cohort.scorer.difference(predictions["auto"], better)
 
 
 def main() -> None:

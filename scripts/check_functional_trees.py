@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from benchmarks import weka
-from bloodmark.models.functional_trees.tree import FunctionalTree
 from bloodmark.models.functional_trees.adaboost import BoostedFunctionalTrees
+from bloodmark.models.functional_trees.tree import FunctionalTree
 from bloodmark.models.splitting import grouped_folds
 
 TABLES = ("array_golub_split", "mirna_ibd_germany", "repeated_parkinson_voice", "mirna_ms_fingolimod")

@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.timing import Result, timed
-from bloodmark.models.auto.classifier import AutoClassifier
+from bloodmark.models.auto import AutoClassifier
 from bloodmark.simulate.tables import plant
 
 

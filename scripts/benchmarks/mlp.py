@@ -18,17 +18,20 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.timing import Result, timed
 from bloodmark.dataset import Dataset
-from bloodmark.validation.learner import ModelSpec
 from bloodmark.models.splitting import Split, grouped_folds
 from bloodmark.simulate.tables import correlated_noise, plant
+from bloodmark.study.model_spec import ModelSpec
+from bloodmark.validation.cross_validation import fit_model
+from bloodmark.validation.learner import Learner
 
 
 def ours(data: Dataset, folds: list[Split]) -> np.ndarray:
     model = {"model": "mlp", "select": "linear_svm", "oversample": "smote"}
-    spec = ModelSpec.model_validate({"kind": "counts", "model": model})
+    learner = Learner(ModelSpec.model_validate({"kind": "counts", "model": model}))
     probabilities = np.zeros((len(data), 3))
     for train, test in folds:
-        probabilities[test] = spec.fit(data.take(train)).predict_proba(data.take(test))
+        fitted = fit_model(learner, data.take(train))
+        probabilities[test] = fitted.classify(fitted.preprocessor.transform(data.take(test)))[0]
     return probabilities
 
 

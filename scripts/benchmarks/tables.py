@@ -16,14 +16,13 @@ from benchmarks.timing import Result, run_command
 
 OURS = """
 import dataclasses, pathlib, sys, pandas
+from bloodmark.kinds import kind_named
 from bloodmark.settings.genotypes import GenotypeSettings
 from bloodmark.settings.tables import PreprocessSettings, TableSettings
-from bloodmark.preprocess.preprocessor import preparation
-from bloodmark.tables.reading import read_dataset
-path, kind, samples = pathlib.Path(sys.argv[1]), sys.argv[2], range(int(sys.argv[3]))
-data = read_dataset([path], kind, [f"s{n}" for n in samples], TableSettings(), GenotypeSettings())
+path, kind, samples = pathlib.Path(sys.argv[1]), kind_named(sys.argv[2]), range(int(sys.argv[3]))
+data = kind.read([path], [f"s{n}" for n in samples], TableSettings(), GenotypeSettings())
 data = dataclasses.replace(data, sheet=pandas.DataFrame({"batch": [str(n % 2) for n in samples]}))
-preparation(kind, "numeric", PreprocessSettings(combat=kind == "microarray"), GenotypeSettings()).fit_transform(data)
+kind.preprocessor("numeric", PreprocessSettings(combat=kind.name == "microarray")).fit_transform(data)
 """
 PLAIN = """
 import sys, numpy, pandas

@@ -13,10 +13,11 @@ from benchmarks import weka
 from benchmarks.timing import Result, timed
 from bloodmark.dataset import Dataset
 from bloodmark.models.functional_trees.tree import FunctionalTree
-from bloodmark.validation.learner import ModelSpec
 from bloodmark.models.splitting import grouped_folds
-from bloodmark.validation.tuning import tune
 from bloodmark.simulate.tables import correlated_noise, plant
+from bloodmark.study.model_spec import ModelSpec
+from bloodmark.validation.learner import Learner
+from bloodmark.validation.tuning import tune
 
 MODES = {"15 iterations": ({}, ()), "AIC": ({"iterations": "aic"}, ("-I", "-1", "-A"))}
 
@@ -43,7 +44,7 @@ def against_weka(X: np.ndarray, labels: np.ndarray, scratch: Path) -> Iterator[R
 def forest_grid(X: np.ndarray, labels: np.ndarray, trees: list[int], features: list[int]) -> Result:
     grid = {"n_estimators": trees, "max_features": features}
     samples = np.arange(len(X)).astype(str)
-    sheet = pd.DataFrame({"sample": samples, "group": samples, "label": labels})
+    sheet = pd.DataFrame({"sample": samples, "group": samples, "label": labels, "stratum": ""})
     data = Dataset("analytes", X, np.arange(X.shape[1]).astype(str), samples, sheet=sheet)
     settings = {"model": "rf", "grid": grid, "objective": "f1", "inner_folds": 2}
     spec = ModelSpec.model_validate({"kind": "analytes", "model": settings, "positive": "case"})
@@ -51,7 +52,7 @@ def forest_grid(X: np.ndarray, labels: np.ndarray, trees: list[int], features: l
     search = GridSearchCV(RandomForestClassifier(random_state=0), grid, scoring="f1", cv=folds, refit=False)
     return Result(
         f"Forest grid, {len(X)} x {X.shape[1]:,}",
-        timed(lambda: tune(spec, data)),
+        timed(lambda: tune(Learner(spec), data)),
         "GridSearchCV",
         timed(lambda: search.fit(X, labels == "case")),
         f"{trees} trees x {features} features a split, on the same 2 folds and one core",
