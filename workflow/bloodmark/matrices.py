@@ -1,4 +1,4 @@
-"""AuditResult features by name, and passes over a matrix that never copy all of it."""
+"""Finding features by name, and passes over a matrix that never copy all of it."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -98,6 +98,13 @@ def moments(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     with np.errstate(invalid="ignore"):
         mean = total / count
         return count, origin + mean, np.maximum(squares / count - mean**2, 0)
+
+
+def highest(values: np.ndarray, most: int) -> np.ndarray:
+    """The positions of the highest values, best first and ties in order, without sorting the rest."""
+    last = min(most, len(values)) - 1
+    contenders = np.flatnonzero(~(-values > np.partition(-values, last)[last]))
+    return contenders[np.argsort(-values[contenders], kind="stable")[:most]]
 
 
 def medians(matrix: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils.class_weight import compute_sample_weight
 
 from bloodmark.biomarkers.ranking import share_of_folds
-from bloodmark.matrices import chunks, moments
+from bloodmark.matrices import chunks, highest, moments
 from bloodmark.models.base import Classifier
 from bloodmark.models.logistic import RidgeLogistic
 from bloodmark.models.splitting import grouped_folds
@@ -33,7 +33,7 @@ def ridge_panels(X: np.ndarray, y: np.ndarray, new: np.ndarray) -> dict[int, tup
     scale = np.sqrt(np.where(variance > 0, variance, 1))
     weighted = targets * weights[:, None]
     cross = sum(X[rows].T @ weighted[rows] for rows in chunks(*X.shape)) / scale[:, None]
-    columns = np.argsort(-np.linalg.norm(cross, axis=1), kind="stable")[: SIZES[0]]
+    columns = highest(np.linalg.norm(cross, axis=1), SIZES[0])
     known, unseen = ((values[:, columns] - mean[columns]) / scale[columns] for values in (X, new))
     centre = weights @ known
     known, unseen = known - centre, unseen - centre

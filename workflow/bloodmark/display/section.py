@@ -83,8 +83,11 @@ class Section:
             yield figure
             if self.simulated:
                 figure.supxlabel("Simulated data", x=0.995, ha="right", color="#a04000", fontsize=8)
+            # While a figure has a layout engine, each format is drawn twice.
+            if layout := figure.get_layout_engine():
+                layout.execute(figure)
+            figure.set_layout_engine(None)
             figure.savefig(f"{stem}.png")
-            figure.set_layout_engine("none")  # laid out once, for both formats
             figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
         write_tsv(data, Path(f"{stem}.tsv"))
         self.blocks.append({"type": "figure", "file": stem.name, "caption": caption})

@@ -7,13 +7,12 @@ from copy import copy
 from typing import Any, Self
 
 import numpy as np
-from sklearn import config_context
-from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils import check_random_state
 
 from bloodmark.models.base import Classifier, require_choice, require_range, shares
 from bloodmark.models.registry import Context
 from bloodmark.models.tree_arrays import TreeArrays
+from bloodmark.models.tree_builder import SPLITTERS, regression_trees
 from bloodmark.storable import stored
 
 SAMPLINGS = ("bootstrap", "stratified", "balanced", "all")
@@ -57,7 +56,7 @@ class Forest(Classifier):
             if getattr(self, name) is not None:
                 require_range(name, getattr(self, name), least, whole=True)
         require_choice("sampling", self.sampling, SAMPLINGS)
-        require_choice("splitter", self.splitter, ("best", "random"))
+        require_choice("splitter", self.splitter, SPLITTERS)
         if isinstance(self.max_features, str):
             require_choice("max_features", self.max_features, ("sqrt", "log2"))
         elif isinstance(self.max_features, float):
@@ -66,31 +65,38 @@ class Forest(Classifier):
             require_range("max_features", self.max_features, 1, whole=True)
 
     def fit(self, X: Any, y: Any) -> Self:
-        # A split reads whole columns.
-        X, codes = self._training_data(X, y, dtype=np.float32, order="F")
+        return self.grow(*self._training_data(X, y, dtype=np.float32))
+
+    def grow(self, X: np.ndarray, codes: np.ndarray) -> Self:
+        """`fit` for a caller that has checked its matrix, and numbered its classes from 0."""
+        members = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
         random = check_random_state(self.random_state)
-        shared = ("max_features", "splitter", "max_depth", "min_samples_leaf")
-        # The squared error of class indicators is the Gini impurity, and a regression tree starts in half the
-        # time. Two classes need only the second's indicator.
-        indicators = np.eye(len(self.classes_))[codes, int(len(self.classes_) == 2) :].copy()
-        tree = DecisionTreeRegressor(random_state=random, **{name: getattr(self, name) for name in shared})
-        members = [np.flatnonzero(codes == code) for code in range(len(self.classes_))]
-        grown = []
-        for _ in range(self.n_estimators):
-            rows = draw_rows(members, self.sampling, random)
-            if self.max_samples is not None and len(rows) > self.max_samples:
-                rows = rows[
-                    np.linspace(random.random(), len(rows), self.max_samples, endpoint=False).astype(int)
-                ]
-            counts = np.bincount(rows, minlength=len(X))
-            with config_context(skip_parameter_validation=True):
-                grown.append(tree.fit(X, indicators, sample_weight=counts, check_input=False).tree_)
-        value = np.concatenate([tree.value[:, :, 0] for tree in grown])
-        self.trees_ = TreeArrays.of(
-            grown, np.hstack([1 - value, value]) if len(self.classes_) == 2 else value
+        # The squared error of class indicators is the Gini impurity. Two classes need only the second's.
+        indicators = np.eye(len(members))[codes, int(len(members) == 2) :].copy()
+        grown = list(
+            regression_trees(
+                # A split reads whole columns.
+                np.asfortranarray(X),
+                indicators,
+                (self._row_weights(members, random) for _ in range(self.n_estimators)),
+                splitter=self.splitter,
+                max_features=features_tried(self.max_features, X.shape[1]),
+                max_depth=self.max_depth,
+                min_samples_leaf=self.min_samples_leaf,
+                random=random,
+            )
         )
+        value = np.concatenate([tree.value[:, :, 0] for tree in grown])
+        self.trees_ = TreeArrays.of(grown, np.hstack([1 - value, value]) if len(members) == 2 else value)
         self.impurity_ = np.concatenate([tree.impurity * tree.weighted_n_node_samples for tree in grown])
         return self
+
+    def _row_weights(self, members: list[np.ndarray], random: np.random.RandomState) -> np.ndarray:
+        """How often one tree draws each row."""
+        rows = draw_rows(members, self.sampling, random)
+        if self.max_samples is not None and len(rows) > self.max_samples:
+            rows = rows[np.linspace(random.random(), len(rows), self.max_samples, endpoint=False).astype(int)]
+        return np.bincount(rows, minlength=sum(map(len, members))).astype(float)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         X = self._new_data(X, dtype=np.float32)
@@ -109,6 +115,15 @@ class Forest(Classifier):
         splits = np.flatnonzero(trees.feature[: trees.bounds[-1]] >= 0)
         decrease = self.impurity_[splits] - self.impurity_[trees.children[splits]].sum(axis=1)
         return shares(np.bincount(trees.feature[splits], decrease.clip(0), self.n_features_in_))
+
+
+def features_tried(max_features: int | float | str | None, features: int) -> int:
+    """At each split, by scikit-learn's rule."""
+    if isinstance(max_features, str):
+        return max(1, int({"sqrt": np.sqrt, "log2": np.log2}[max_features](features)))
+    if isinstance(max_features, float):
+        return max(1, int(max_features * features))
+    return max_features or features
 
 
 def draw_rows(members: list[np.ndarray], sampling: str, random: np.random.RandomState) -> np.ndarray:

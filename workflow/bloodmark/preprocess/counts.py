@@ -3,7 +3,7 @@
 import numpy as np
 
 from bloodmark.dataset import Dataset
-from bloodmark.matrices import chunks, per_million, row_chunks
+from bloodmark.matrices import chunks, highest, per_million, row_chunks
 from bloodmark.preprocess.preprocessor import Step
 from bloodmark.storable import stored
 
@@ -40,7 +40,7 @@ def most_abundant(data: Dataset, candidates: np.ndarray, most: int) -> np.ndarra
     if candidates.sum() > most:
         weights, positions = per_million(data), np.flatnonzero(candidates)
         abundance = np.asarray(sum(weights[rows] @ data.values[rows] for rows in row_chunks(data)))
-        candidates[positions[np.argsort(-abundance[positions], kind="stable")[most:]]] = False
+        candidates[np.delete(positions, highest(abundance[positions], most))] = False
     return candidates
 
 

@@ -37,6 +37,8 @@ ANALYSIS_MODULES = (
     *("bloodmark.models.auto", "matplotlib.figure", "bloodmark.display.warm_up", "bloodmark.report.steps"),
     *("bloodmark.audit.steps", "bloodmark.biomarkers.steps"),
 )
+# Else glibc hands each freed array back to the system, and a fold pays to have its pages cleared again.
+REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 WORKERS: list[subprocess.Popen[bytes]] = []
 
 
@@ -57,7 +59,7 @@ def start_worker(analyses: bool) -> None:
             str(os.getpid()),
             *(ANALYSIS_MODULES if analyses else ["numpy"]),
         ]
-        WORKERS.append(subprocess.Popen(command, stdin=listener.fileno()))
+        WORKERS.append(subprocess.Popen(command, stdin=listener.fileno(), env=REUSE_MEMORY | os.environ))
     os.environ[ADDRESS] = address
 
 

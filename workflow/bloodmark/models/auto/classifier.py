@@ -26,7 +26,7 @@ DENSE_PENALTIES = (0.1, 1.0)  # times the total variance of the features
 PANELS = {4: 0.1, 16: 0.1, 64: 0.1, 256: 1.0}  # size: penalty for each row
 FOREST_FEATURES = 128
 SPREAD_WEIGHT = 0.7  # in choosing them, of a difference in spread beside one in mean
-FOREST = {  # of each fold
+FOREST: dict[str, Any] = {  # of each fold
     "n_estimators": 24,
     "max_features": 0.25,
     "sampling": "stratified",
@@ -83,7 +83,9 @@ class AutoClassifier(Classifier):
         if self.priors == "cohort":
             self.intercepts_ += np.log(np.bincount(codes))
 
-        used = [np.sqrt((member.weights**2).sum(axis=1) * table.variance) for member in linear.values()]
+        used = [
+            np.sqrt(member.weights**2 @ np.ones(len(self.classes_)) * table.variance) for member in linear.values()
+        ]
         used.append(np.zeros(X.shape[1]))
         for forest, features in zip(self.forests_, self.forest_features_, strict=True):
             used[-1][features] += forest.feature_importances_
@@ -98,16 +100,17 @@ class AutoClassifier(Classifier):
         self.forest_features_ = [best_first(merit, FOREST_FEATURES) for merit in merits]
         self.forests_, votes = [], []
         for (train, test), features, seed in zip(folds, self.forest_features_, seeds, strict=False):
-            forest = Forest(random_state=seed).set_params(**FOREST)
-            self.forests_.append(forest.fit(X[np.ix_(train, features)], codes[train]))
-            votes.append(forest.predict_proba(X[np.ix_(test, features)]))
+            forest = Forest(random_state=seed, **FOREST)
+            forest.classes_, forest.n_features_in_ = np.unique(codes), len(features)
+            self.forests_.append(forest.grow(X[np.ix_(train, features)], codes[train]))
+            votes.append(forest.trees_.predict_proba(X[np.ix_(test, features)]))
         return np.concatenate(votes)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         X = self._new_data(X, dtype=FLOATS)
         X = clip(X - self.mean_, self.scale_)
         forests = zip(self.forests_, self.forest_features_, strict=True)
-        votes = np.mean([forest.predict_proba(X[:, features]) for forest, features in forests], axis=0)
+        votes = np.mean([forest.trees_.predict_proba(X[:, features]) for forest, features in forests], axis=0)
         # Row by row in double precision, so that a row's sum is the same in any batch.
         linear = np.array([row @ self.weights_ for row in X])
         return softmax(linear + self.intercepts_ + self.forest_slope_ * votes, axis=1)
