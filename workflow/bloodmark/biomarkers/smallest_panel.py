@@ -52,8 +52,7 @@ def ridge_panels(X: np.ndarray, y: np.ndarray, new: np.ndarray) -> dict[int, tup
 class PanelLogistic(Classifier):
     """Ridge logistic regression on the smallest panel whose inner AUROC is within 0.01 of the best size's."""
 
-    def __init__(self, random_state: int = 0) -> None:
-        self.random_state = random_state
+    random_state: int = 0
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         X, codes = self._training_data(X, y)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -25,8 +25,11 @@ class Branch:
     variable: str = ""
 
 
+@dataclass_transform(eq_default=False)
 class Classifier(ClassifierMixin, BaseEstimator):
     """Subclasses add `fit`, `predict_proba` and `feature_importances_`, and are declared `@stored`.
+
+    Each is a dataclass, whose fields are the model's parameters.
 
     `fit(X, y)` is also given each of these that it names: `groups` (each row's subject, for inner folds),
     `feature_names`, and `shared` (a `SharedWork`).
@@ -36,6 +39,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     n_features_in_: int
     # An ensemble that names this is fitted once for a grid of sizes, and `truncated` to each.
     size_parameter: ClassVar[str | None] = None
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        dataclass(eq=False, repr=False)(cls)
 
     def check_parameters(self) -> None:
         """Raise InputError for a value that no data could make valid. A run asks before any work."""

@@ -29,25 +29,14 @@ class Forest(Classifier):
 
     size_parameter = "n_estimators"
 
-    def __init__(
-        self,
-        n_estimators: int = 500,
-        max_features: int | float | str | None = "sqrt",
-        sampling: str = "bootstrap",
-        max_samples: int | None = None,
-        splitter: str = "best",
-        max_depth: int | None = None,
-        min_samples_leaf: int = 1,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.sampling = sampling
-        self.max_samples = max_samples
-        self.splitter = splitter
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
+    n_estimators: int = 500
+    max_features: int | float | str | None = "sqrt"
+    sampling: str = "bootstrap"
+    max_samples: int | None = None
+    splitter: str = "best"
+    max_depth: int | None = None
+    min_samples_leaf: int = 1
+    random_state: int | None = None
 
     def check_parameters(self) -> None:
         for name in ("n_estimators", "min_samples_leaf"):

@@ -59,13 +59,10 @@ class LdaForest(Classifier):
     learns from scores of inner held-out folds, which look like those of new samples.
     """
 
-    def __init__(
-        self, counts: bool = False, shrinkage: float = 0.5, n_estimators: int = 100, random_state: int = 0
-    ):
-        self.counts = counts
-        self.shrinkage = shrinkage
-        self.n_estimators = n_estimators
-        self.random_state = random_state
+    counts: bool = False
+    shrinkage: float = 0.5
+    n_estimators: int = 100
+    random_state: int = 0
 
     def check_parameters(self) -> None:
         require_range("shrinkage", self.shrinkage, 0, 1)

@@ -17,9 +17,8 @@ from bloodmark.storable import stored
 class RidgeLogistic(Classifier):
     """scikit-learn's solution, found in the samples' own space, where the ridge penalty is the same."""
 
-    def __init__(self, C: float = 1.0, class_weight: str | None = "balanced"):
-        self.C = C
-        self.class_weight = class_weight
+    C: float = 1.0
+    class_weight: str | None = "balanced"
 
     def check_parameters(self) -> None:
         require_range("C", self.C, 1e-12)

@@ -20,17 +20,10 @@ from bloodmark.storable import stored
 class MultiLayerPerceptron(Classifier):
     """scikit-learn's network, trained in the span of the rows so that wide data costs no more than narrow."""
 
-    def __init__(
-        self,
-        hidden_layer_sizes: Sequence[int] = (32, 32),
-        alpha: float = 1.0,
-        max_iter: int = 200,
-        random_state: int | None = None,
-    ):
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.alpha = alpha
-        self.max_iter = max_iter
-        self.random_state = random_state
+    hidden_layer_sizes: Sequence[int] = (32, 32)
+    alpha: float = 1.0
+    max_iter: int = 200
+    random_state: int | None = None
 
     def check_parameters(self) -> None:
         require_range("alpha", self.alpha, 0)

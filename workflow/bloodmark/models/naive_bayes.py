@@ -15,9 +15,8 @@ from bloodmark.storable import stored
 class NumericBayes(Classifier):
     """The default smoothing is far above scikit-learn's, whose 1e-9 lets one constant feature decide."""
 
-    def __init__(self, var_smoothing: float = 0.01, priors: Priors = "balanced"):
-        self.var_smoothing = var_smoothing
-        self.priors = priors
+    var_smoothing: float = 0.01
+    priors: Priors = "balanced"
 
     def check_parameters(self) -> None:
         require_range("var_smoothing", self.var_smoothing, 0)

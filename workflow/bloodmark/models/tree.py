@@ -17,22 +17,13 @@ def posterior(counts: np.ndarray, priors: np.ndarray) -> np.ndarray:
     return mass / mass.sum(axis=1, keepdims=True)
 
 
-class TreeParameters:
-    def __init__(
-        self,
-        max_leaf_nodes: int = 8,
-        min_samples_leaf: int = 5,
-        criterion: str = "gini",
-        max_features: float = 1.0,
-        priors: Priors = "balanced",
-        random_state: int = 0,
-    ):
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_samples_leaf = min_samples_leaf
-        self.criterion = criterion
-        self.max_features = max_features
-        self.priors = priors
-        self.random_state = random_state
+class TreeParameters(Classifier):
+    max_leaf_nodes: int = 8
+    min_samples_leaf: int = 5
+    criterion: str = "gini"
+    max_features: float = 1.0
+    priors: Priors = "balanced"
+    random_state: int = 0
 
     def check_parameters(self) -> None:
         require_range("max_leaf_nodes", self.max_leaf_nodes, 2, whole=True)
@@ -42,7 +33,7 @@ class TreeParameters:
 
 
 @stored("numeric_tree", "classes_ n_features_in_ tree_ counts_ feature_importances_")
-class NumericTree(TreeParameters, Classifier):
+class NumericTree(TreeParameters):
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         X, classes = self._training_data(X, y)
         sizes = np.bincount(classes)

@@ -49,12 +49,9 @@ class AutoClassifier(Classifier):
     A feature is divided by its standard deviation, or by `least_spread` if that is more.
     """
 
-    def __init__(
-        self, priors: str = "cohort", random_state: int | None = None, least_spread: float = 0.0
-    ) -> None:
-        self.priors = priors
-        self.least_spread = least_spread
-        self.random_state = random_state
+    priors: str = "cohort"
+    random_state: int | None = None
+    least_spread: float = 0.0
 
     def check_parameters(self) -> None:
         require_choice("priors", self.priors, ("cohort", "equal"))
@@ -84,7 +81,8 @@ class AutoClassifier(Classifier):
             self.intercepts_ += np.log(np.bincount(codes))
 
         used = [
-            np.sqrt(member.weights**2 @ np.ones(len(self.classes_)) * table.variance) for member in linear.values()
+            np.sqrt(member.weights**2 @ np.ones(len(self.classes_)) * table.variance)
+            for member in linear.values()
         ]
         used.append(np.zeros(X.shape[1]))
         for forest, features in zip(self.forests_, self.forest_features_, strict=True):

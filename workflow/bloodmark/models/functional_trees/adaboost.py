@@ -26,19 +26,8 @@ class BoostedFunctionalTrees(FunctionalTree):
 
     size_parameter = "rounds"
 
-    def __init__(
-        self,
-        rounds: int = 10,
-        shrinkage: float = 0.5,
-        iterations: int | str = 15,
-        error_on_probabilities: bool = False,
-        weight_trimming: float = 0.0,
-        min_samples_split: int = 15,
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(iterations, error_on_probabilities, weight_trimming, min_samples_split, random_state)
-        self.rounds = rounds
-        self.shrinkage = shrinkage
+    rounds: int = 10
+    shrinkage: float = 0.5
 
     def check_parameters(self) -> None:
         super().check_parameters()

@@ -34,19 +34,11 @@ class FunctionalTree(Classifier):
     Each iteration ignores the lightest rows that together hold the share `weight_trimming` of the weight.
     """
 
-    def __init__(
-        self,
-        iterations: int | str = 15,
-        error_on_probabilities: bool = False,
-        weight_trimming: float = 0.0,
-        min_samples_split: int = 15,
-        random_state: int | None = None,
-    ) -> None:
-        self.iterations = iterations
-        self.error_on_probabilities = error_on_probabilities
-        self.weight_trimming = weight_trimming
-        self.min_samples_split = min_samples_split
-        self.random_state = random_state
+    iterations: int | str = 15
+    error_on_probabilities: bool = False
+    weight_trimming: float = 0.0
+    min_samples_split: int = 15
+    random_state: int | None = None
 
     def check_parameters(self) -> None:
         if isinstance(self.iterations, str):

@@ -31,7 +31,7 @@ def encode(
 class GenotypeClassifier(Classifier):
     """Takes the matrix of AlleleDoses. Subclasses name their encodings and fit a voter to each."""
 
-    priors: Priors
+    priors: Priors = "balanced"
 
     def encodings(self) -> list[str]:
         raise NotImplementedError

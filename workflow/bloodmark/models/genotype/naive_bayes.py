@@ -9,7 +9,6 @@ from bloodmark.models.base import require_choice, require_range
 from bloodmark.models.genotype.classifier import STORED_ATTRIBUTES, GenotypeClassifier
 from bloodmark.models.genotype.encodings import ENCODINGS, Encoding
 from bloodmark.models.naive_bayes import NumericBayes
-from bloodmark.models.priors import Priors
 from bloodmark.models.registry import Context
 from bloodmark.storable import stored
 
@@ -54,10 +53,8 @@ def count_levels(
 
 @stored("genotype_bayes", STORED_ATTRIBUTES)
 class GenotypeBayes(GenotypeClassifier):
-    def __init__(self, encoding: str = "carrier", alpha: float = 1.0, priors: Priors = "balanced"):
-        self.encoding = encoding
-        self.alpha = alpha
-        self.priors = priors
+    encoding: str = "carrier"
+    alpha: float = 1.0
 
     def check_parameters(self) -> None:
         require_choice("encoding", self.encoding, ENCODINGS)

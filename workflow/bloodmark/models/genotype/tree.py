@@ -7,7 +7,6 @@ import numpy as np
 from bloodmark.models.base import Branch, require_choice
 from bloodmark.models.genotype.classifier import STORED_ATTRIBUTES, GenotypeClassifier
 from bloodmark.models.genotype.encodings import ENCODINGS, Encoding
-from bloodmark.models.priors import Priors
 from bloodmark.models.registry import Context
 from bloodmark.models.tree import NumericTree, TreeParameters, posterior
 from bloodmark.storable import stored
@@ -55,18 +54,7 @@ class LevelTree:
 
 @stored("genotype_tree", STORED_ATTRIBUTES)
 class GenotypeTree(TreeParameters, GenotypeClassifier):
-    def __init__(
-        self,
-        encoding: str = "carrier",
-        max_leaf_nodes: int = 8,
-        min_samples_leaf: int = 5,
-        criterion: str = "gini",
-        max_features: float = 1.0,
-        priors: Priors = "balanced",
-        random_state: int = 0,
-    ):
-        super().__init__(max_leaf_nodes, min_samples_leaf, criterion, max_features, priors, random_state)
-        self.encoding = encoding
+    encoding: str = "carrier"
 
     def check_parameters(self) -> None:
         super().check_parameters()

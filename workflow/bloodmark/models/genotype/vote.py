@@ -7,7 +7,6 @@ from bloodmark.models.genotype.classifier import STORED_ATTRIBUTES, GenotypeClas
 from bloodmark.models.genotype.encodings import ENCODINGS, Encoding
 from bloodmark.models.genotype.naive_bayes import MIN_ALPHA, count_levels
 from bloodmark.models.genotype.tree import grow_tree
-from bloodmark.models.priors import Priors
 from bloodmark.models.registry import Context
 from bloodmark.models.tree import TreeParameters
 from bloodmark.storable import stored
@@ -15,20 +14,8 @@ from bloodmark.storable import stored
 
 @stored("encoding_vote", STORED_ATTRIBUTES)
 class EncodingVote(TreeParameters, GenotypeClassifier):
-    def __init__(
-        self,
-        voter: str = "tree",
-        max_leaf_nodes: int = 8,
-        min_samples_leaf: int = 5,
-        criterion: str = "gini",
-        max_features: float = 1.0,
-        alpha: float = 1.0,
-        priors: Priors = "balanced",
-        random_state: int = 0,
-    ):
-        super().__init__(max_leaf_nodes, min_samples_leaf, criterion, max_features, priors, random_state)
-        self.voter = voter
-        self.alpha = alpha
+    voter: str = "tree"
+    alpha: float = 1.0
 
     def check_parameters(self) -> None:
         super().check_parameters()

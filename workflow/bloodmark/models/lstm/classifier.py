@@ -37,25 +37,14 @@ UNVALIDATED_EPOCHS = 15  # where no subject can be spared for early stopping
     "classes_ k stride reads embedding units sequences_ floor_ pooling_ weights_ feature_importances_ chosen_",
 )
 class LSTMClassifier(Classifier):
-    def __init__(
-        self,
-        k: int = 6,
-        stride: int = 4,
-        reads: int = 2000,
-        embedding: int = 16,
-        units: int = 16,
-        epochs: int = 100,
-        patience: int = 6,
-        random_state: int = 0,
-    ):
-        self.k = k
-        self.stride = stride
-        self.reads = reads
-        self.embedding = embedding
-        self.units = units
-        self.epochs = epochs
-        self.patience = patience
-        self.random_state = random_state
+    k: int = 6
+    stride: int = 4
+    reads: int = 2000
+    embedding: int = 16
+    units: int = 16
+    epochs: int = 100
+    patience: int = 6
+    random_state: int = 0
 
     def fit(self, X: Dataset, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         self.check_parameters()

@@ -25,27 +25,15 @@ from bloodmark.storable import stored
 class SvmRfe(Classifier):
     """SVM-RFE with correlation bias reduction. docs/papers/analytes_svm_rfe.md explains the parameters."""
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        gamma: float | None = None,
-        balanced: bool = True,
-        halve_above: int = 60,
-        correlation: float = 0.9,
-        max_features: int = 60,
-        inner_folds: int = 5,
-        max_rows: int = 1000,
-        random_state: int = 0,
-    ):
-        self.C = C
-        self.gamma = gamma
-        self.balanced = balanced
-        self.halve_above = halve_above
-        self.correlation = correlation
-        self.max_features = max_features
-        self.inner_folds = inner_folds
-        self.max_rows = max_rows
-        self.random_state = random_state
+    C: float = 1.0
+    gamma: float | None = None
+    balanced: bool = True
+    halve_above: int = 60
+    correlation: float = 0.9
+    max_features: int = 60
+    inner_folds: int = 5
+    max_rows: int = 1000
+    random_state: int = 0
 
     def check_parameters(self) -> None:
         for name, least in {"halve_above": 1, "max_features": 1, "inner_folds": 2, "max_rows": 10}.items():
