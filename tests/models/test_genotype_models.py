@@ -59,7 +59,7 @@ def test_a_categorical_split_is_the_best_of_all_sets(seed):
     rng = np.random.default_rng(seed)
     alleles, labels = rng.integers(1, 7, 50), rng.permutation(np.resize(["a", "b", "b"], 50))
     data = genotypes({"A": [f"{n:02} {n:02}" for n in alleles]}, labels)
-    model, _ = fitted(GenotypeTree("pair", max_leaf_nodes=2, min_samples_leaf=1), data)
+    model, _ = fitted(GenotypeTree(encoding="pair", max_leaf_nodes=2, min_samples_leaf=1), data)
     weighted = np.column_stack([(labels == c) / (labels == c).sum() for c in "ab"])
     found = np.unique(alleles)
     sides = [np.isin(alleles, s) for size in range(1, len(found)) for s in combinations(found, size)]
@@ -87,11 +87,11 @@ def test_a_tree_of_carriers_equals_scikit_learns(criterion, classes):
 def test_naive_bayes_equals_scikit_learns(seed):
     data = random_cohort(seed, untyped=0)
     labels = data.column("label")
-    ours, matrix = fitted(GenotypeBayes("carrier", priors="empirical"), data)
+    ours, matrix = fitted(GenotypeBayes(encoding="carrier", priors="empirical"), data)
     carriers = matrix(data)[:, matrix(data).any(axis=0)] > 0
     expected = BernoulliNB().fit(carriers, labels).predict_proba(carriers)
     np.testing.assert_allclose(ours.predict_proba(matrix(data)), expected)
-    ours, matrix = fitted(GenotypeBayes("ordered", alpha=0.5), data)
+    ours, matrix = fitted(GenotypeBayes(encoding="ordered", alpha=0.5), data)
     codes = OrdinalEncoder().fit_transform(data.values)
     expected = CategoricalNB(alpha=0.5, fit_prior=False).fit(codes, labels).predict_proba(codes)
     np.testing.assert_allclose(ours.predict_proba(matrix(data)), expected)
@@ -99,7 +99,9 @@ def test_naive_bayes_equals_scikit_learns(seed):
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_an_untyped_person_gets_the_priors_from_naive_bayes(encoding):
-    model, matrix = fitted(GenotypeBayes(encoding, priors={"case": 1, "control": 3}), random_cohort(1))
+    model, matrix = fitted(
+        GenotypeBayes(encoding=encoding, priors={"case": 1, "control": 3}), random_cohort(1)
+    )
     blank = genotypes({"A": ["- -"], "B": ["- -"], "KIR2DL1": [""]})
     np.testing.assert_allclose(model.predict_proba(matrix(blank)), [[0.25, 0.75]])
 
@@ -109,7 +111,7 @@ def test_being_untyped_is_never_a_split(encoding):
     data = genotypes(
         {"A": ["01 02"] * 20 + ["- -"] * 20, "KIR3DL3": ["1"] * 20 + [""] * 20}, np.repeat(["a", "b"], 20)
     )
-    model, matrix = fitted(GenotypeTree(encoding), data)
+    model, matrix = fitted(GenotypeTree(encoding=encoding), data)
     np.testing.assert_allclose(model.predict_proba(matrix(data)), 0.5)
 
 
@@ -134,8 +136,10 @@ def test_priors_move_the_call():
 @pytest.mark.parametrize("classes", [("a", "b"), ("a", "b", "c")])
 def test_the_vote_is_the_majority_of_the_five_models(voter, single, classes):
     data = random_cohort(5, 150, classes)
-    vote, matrix = fitted(EncodingVote(voter), data)
-    calls = np.array([fitted(single(encoding), data)[0].predict(matrix(data)) for encoding in ENCODINGS])
+    vote, matrix = fitted(EncodingVote(voter=voter), data)
+    calls = np.array(
+        [fitted(single(encoding=encoding), data)[0].predict(matrix(data)) for encoding in ENCODINGS]
+    )
     most = np.max([(calls == name).sum(axis=0) for name in classes], axis=0)
     assert ((calls == vote.predict(matrix(data))).sum(axis=0) == most).all()
     assert (most < 5).any()
