@@ -1,13 +1,16 @@
 """What each released format stored still opens whole. scripts/write_stored_examples.py wrote the examples."""
 
 import json
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from helpers import read_tsv
 
-from bloodmark.model_file.storage import load_saved
+from bloodmark.model_file.storage import FORMAT, load_saved
 from bloodmark.prediction import predict
 from bloodmark.reads.table import read_table
 
@@ -21,6 +24,26 @@ SAVED_MODELS = [
     )
     for path in ABOUT
 ]
+# A step is declared when its module is imported, so each model is opened where no other has been.
+OPEN_EACH_APART = """
+import multiprocessing, pathlib, sys
+from bloodmark.model_file.storage import load_saved
+from bloodmark.storable import FORMATS
+def known_after_opening(folder):
+    load_saved(pathlib.Path(folder))
+    return " ".join(FORMATS)
+with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
+    print(*pool.map(known_after_opening, sys.argv[1:], chunksize=1), sep="\\n")
+"""
+
+
+@pytest.mark.slow
+def test_each_stored_tag_opens_in_a_fresh_process():
+    current = sorted(STORED.glob(f"{FORMAT}/*/*/model.json"))
+    assert current, "scripts/write_stored_examples.py writes the examples of a new format"
+    command = [sys.executable, "-c", OPEN_EACH_APART, *(path.parent for path in current)]
+    for path, known in zip(current, subprocess.check_output(command, text=True).splitlines(), strict=True):
+        assert {"fitted_model"} < set(re.findall(r'"step": "(\w+)"', path.read_text())) <= set(known.split())
 
 
 @pytest.fixture(scope="module")
