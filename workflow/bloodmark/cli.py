@@ -86,6 +86,7 @@ def predict(options: argparse.Namespace, extra: list[str]) -> None:
     with long_lived():
         from bloodmark import prediction
 
+    prediction.check_destination(options.out, [options.samples, *(options.table or [])])
     settings = parse_assignments(options.set) | ({"kind": options.kind} if options.kind else {})
     result = prediction.predict(options.model, options.samples, options.table, settings, options.cores)
     print(prediction.write_prediction(result, options.out))

@@ -149,13 +149,34 @@ def doubts(saved: SavedModel, table: pd.DataFrame) -> Iterator[str]:
         )
 
 
+def scores_beside(path: Path) -> Path:
+    return path.with_name(f"{path.stem}.metrics.tsv")
+
+
+def check_destination(path: Path, inputs: Sequence[FilePath]) -> None:
+    """Only an earlier prediction, with its scores, may be replaced."""
+    for target, header in (
+        (path, b"sample\tpredicted\tp_"),
+        (scores_beside(path), b"metric\tvalue\tci_low\t"),
+    ):
+        if target.is_file() and target.stat().st_size:
+            with target.open("rb") as stream:
+                is_prediction = stream.read(len(header)) == header
+            if not is_prediction or any(Path(given).exists() and target.samefile(given) for given in inputs):
+                raise InputError(
+                    f"Writing the predictions would replace {target}, which is an input or another file of "
+                    "yours. Choose another --out."
+                )
+
+
 def write_prediction(prediction: Prediction, path: Path) -> str:
     """Write the table, and beside it any scores. Returns an account for the user."""
     path.parent.mkdir(parents=True, exist_ok=True)
     write_tsv(prediction.table, path)
     lines = [f"Caution: {caution}" for caution in prediction.cautions]
     lines.append(f"Predictions for {len(prediction.table)} sample(s): {path}")
-    scores = path.with_name(f"{path.stem}.metrics.tsv")
+    scores = scores_beside(path)
+    scores.unlink(missing_ok=True)  # those of an earlier prediction
     if prediction.metrics is not None:
         write_tsv(prediction.metrics, scores)
         lines += [

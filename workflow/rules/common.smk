@@ -43,7 +43,7 @@ def arguments(tracked=True, **values):
 
 def named_files(wildcards, input, output, threads):
     given = {key: real_name(name) for key, name in input.items() if name}
-    return json.dumps(given | dict(output.items()) | {"threads": threads})
+    return json.dumps(given | dict(output.items()) | {"threads": threads, "outputs": list(output.keys())})
 
 
 def user_file(path):

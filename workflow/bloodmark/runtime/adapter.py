@@ -4,7 +4,6 @@ import os
 import shutil
 from collections.abc import Mapping
 from contextlib import chdir
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,11 @@ from bloodmark.runtime.runner import long_lived
 from bloodmark.settings.loading import merged
 
 
-@dataclass(frozen=True)
 class SnakemakeRun:
-    workflow: Any
+    def __init__(self, workflow: Any):
+        self.workflow = workflow
+        # The Snakefile's own names. Once a module has been read, the workflow's are its parent's again.
+        self.names: dict[str, Any] = workflow.globals
 
     @property
     def config_files(self) -> list[Path]:
@@ -52,7 +53,7 @@ class SnakemakeRun:
 
     @property
     def runs_here(self) -> bool:
-        """Whether jobs run on this machine, with this Python."""
+        """Whether jobs run on this machine, with this Python. Known only once they are about to start."""
         return self.workflow.local_exec and not self.workflow.deployment_settings.deployment_method
 
     @property
@@ -61,7 +62,25 @@ class SnakemakeRun:
 
     @property
     def planned_rules(self) -> set[str]:
-        return {job.rule.name for job in self.workflow.dag.jobs}
+        """By their names in this Snakefile, whatever a parent workflow calls them."""
+        planned = {job.rule.name for job in self.workflow.dag.jobs}
+        return {name for name, proxy in self.names["rules"]._rules.items() if proxy.rule.name in planned}
+
+    @property
+    def planned_outputs(self) -> set[Path]:
+        """Of the jobs that are yet to run."""
+        return {Path(name) for job in self.workflow.dag.needrun_jobs() for name in job.output}
+
+    @property
+    def wanted_outputs(self) -> set[Path]:
+        """Of every job that leads to the targets, up to date or not."""
+        return {Path(name) for job in self.workflow.dag.jobs for name in job.output}
+
+    def keep_hooks(self) -> None:
+        """Snakemake ignores a module's `onstart`, `onsuccess` and `onerror`. A parent's own still replace them."""
+        for name in ("onstart", "onsuccess", "onerror"):
+            if getattr(self.workflow, f"_{name}").__name__ == "<lambda>":
+                setattr(self.workflow, f"_{name}", self.names[name].func)
 
     def limit(self, resource: str, most: int) -> None:
         """Unless `--resources` does."""

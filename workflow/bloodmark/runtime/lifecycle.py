@@ -17,12 +17,13 @@ from bloodmark.errors import InputError, listed
 from bloodmark.models.registry import require_extra
 from bloodmark.paths import ROOT
 from bloodmark.reads.tools.programs import require
+from bloodmark.runtime import outdated
 from bloodmark.runtime.adapter import SnakemakeRun
 from bloodmark.runtime.runner import ERRORS
 from bloodmark.runtime.worker import start_worker, stop_worker
 from bloodmark.settings.loading import gather, validated
 from bloodmark.settings.study import StudyConfig
-from bloodmark.study.study import OPTIONAL_TABLES, Study, load_study
+from bloodmark.study.study import Study, load_study
 
 DEFAULT_CONFIG = ROOT / "config/config.yaml"
 LOCK = Path(".bloodmark.lock")
@@ -30,10 +31,9 @@ SUMMARY = Path("work/summary.txt")
 # Why the run failed, until that has been printed.
 FAILURES: list[str] = []
 # A run replaces these, whole or in part.
-OWN_NAMES = {
+OWN_NAMES = outdated.RESULT_FILES | {
     *("figures", "tables", "features", "folds", "models", "sequences", "simulated", "tool_reports", "work"),
-    *("report.html", "qc.tsv", "metrics.tsv", "predictions.tsv", "biomarkers.tsv", "audit.tsv"),
-    *("leaky_metrics.tsv", "protocol_metrics.tsv", "test_metrics.tsv", "test_predictions.tsv"),
+    "qc.tsv",
 }
 
 
@@ -83,7 +83,14 @@ def claim_folder(run: SnakemakeRun, study: Study) -> None:
         raise InputError(
             f"{folder} already holds {listed(theirs)}, which a run would replace. Choose another `out`."
         )
-    given = [study.config.samples, *study.config.table]
+    annotation = study.config.annotation
+    given = [
+        study.config.samples,
+        *study.config.table,
+        annotation.fasta,
+        annotation.probe_map,
+        annotation.gene_sets,
+    ]
     for path in [] if study.simulated else given + [file for s in study.samples.values() for file in s.reads]:
         inside = path is not None and Path(os.path.abspath(path)).is_relative_to(folder)  # noqa: PTH100
         if inside and Path(os.path.relpath(str(path))).parts[0] in OWN_NAMES:
@@ -110,12 +117,19 @@ def before_jobs(run: SnakemakeRun, study: Study) -> None:
         start_worker(analyses=reports)
     else:
         stop_worker()
-    if not reports:
-        return
+    if reports:
+        check_models(run, study)
+    # A run that stops short of the report outdates it only by changing the data or the splits.
+    planned = run.planned_outputs
+    outdates = reports or any(
+        path.match("features/matrix") or path.match("work/design/*") for path in planned
+    )
+    outdated.set_aside(planned, outdated.results_present() - run.wanted_outputs if outdates else ())
+
+
+def check_models(run: SnakemakeRun, study: Study) -> None:
     if study.label_error:
         raise InputError(study.label_error)
-    for name in set(OPTIONAL_TABLES) - set(study.optional_tables):
-        Path(f"{name}.tsv").unlink(missing_ok=True)
     for analysis in study.analyses.values():
         for model in analysis.models:
             if model.traits.extra and not run.uses_conda:
@@ -127,6 +141,7 @@ def before_jobs(run: SnakemakeRun, study: Study) -> None:
 
 
 def after_success(run: SnakemakeRun) -> None:
+    outdated.clear_replaced()
     announce(Path.cwd().resolve(), "all" in run.planned_rules)
 
 
@@ -136,12 +151,16 @@ def announce(folder: Path, reported: bool) -> None:
         print(f"\n{(folder / SUMMARY).read_text()}\nReport: {folder / 'report.html'}")
     else:
         print(f"\nDone. The results are in {folder}")
+    if (folder / outdated.OUTDATED).exists():
+        print(f"Results of earlier data or settings were moved to {folder / outdated.OUTDATED}")
 
 
 def after_failure() -> None:
     """Snakemake's own account comes after this hook, and the cause should be the last thing on the screen."""
     causes = sorted({path.read_text() for path in ERRORS.glob("*.txt")}) or ["A job failed; see above."]
     advice = f"Finished work is kept, and a rerun goes on from there. Logs: {Path('logs').resolve()}"
+    if outdated.OUTDATED.exists():
+        advice += f"\nThe results of earlier runs are in {outdated.OUTDATED.resolve()}"
     FAILURES.extend([*causes, advice])
 
 

@@ -17,9 +17,10 @@ from pydantic import validate_call
 
 from bloodmark.errors import InputError
 from bloodmark.io.tsv import write_rows
+from bloodmark.runtime.outdated import note_written
 from bloodmark.runtime.versions import STAGES
 
-ERRORS = Path("logs/errors")
+ERRORS = Path("work/errors")
 
 
 def use_one_thread() -> None:
@@ -50,12 +51,14 @@ def run_job(name: str, log: str) -> int:
     """Standard input holds the job's arguments, one JSON object per line. Returns its exit status."""
     start = time.perf_counter()
     given = {key: value for line in sys.stdin for key, value in json.loads(line).items()}
+    outputs = given.pop("outputs", [])
     use_one_thread()
     work = load_job(name)
     if "threads" not in inspect.signature(work).parameters:
         del given["threads"]
     try:
         work(**given)
+        note_written(Path(given[name]) for name in outputs if isinstance(given[name], str))
         write_usage(
             Path("benchmarks", log.partition("logs/")[2]).with_suffix(".tsv"), time.perf_counter() - start
         )

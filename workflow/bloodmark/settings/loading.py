@@ -20,6 +20,17 @@ class PlainLoader(yaml.SafeLoader):
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        """PyYAML would keep the last of two equal keys, and drop the first without a word."""
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                raise yaml.YAMLError(
+                    f"line {key.start_mark.line + 1} gives the key {key.value!r} again. Keep one, or join the two."
+                )
+            seen.add(key.value)
+        return node
+
 
 for tag, pattern in {
     "null": "~|null|",
