@@ -26,8 +26,8 @@ def check_reference_size(path: Path, size: int) -> None:
 
 def lines_of(path: Path, most: int | None) -> Iterator[str]:
     size = 0
-    with open_bytes(path) as stream:
-        for line in islice(bounded_lines(io.TextIOWrapper(stream, encoding="utf-8-sig"), path), most):
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
+        for line in islice(bounded_lines(text, path), most):
             check_reference_size(path, size := size + len(line))
             yield line
 
