@@ -52,23 +52,44 @@ class Column:
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, text=self.text[rows], numbers=self.numbers[rows], marks=self.marks[rows])
 
-    def checked_numbers(self, samples: np.ndarray, cuts: Iterable[float] = ()) -> np.ndarray:
-        """The numbers, if every cell is one or is missing, and no limit leaves its side of a cut unknown."""
-        problems = {
-            "is not a number. Correct it, or leave the cell empty.": self.marks == WORDS,
-            AMBIGUOUS: self.marks == UNDECIDED,
-        }
-        for cut in cuts:
-            above = (self.marks == ABOVE) & (self.numbers < cut)
-            below = (self.marks == BELOW) & (np.maximum(2 * self.numbers, self.numbers) > cut)
-            problems[f"could lie on either side of {cut:g}. Give a number, or leave it empty."] = (
-                above | below
-            )
-        for problem, rows in problems.items():
-            if rows.any():
-                sample, cell = str(samples[rows.argmax()]), str(self.text[rows.argmax()])
-                raise InputError(f"The sheet's column {self.header!r}, sample {sample!r}: {cell!r} {problem}")
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The least and the greatest value that each cell allows. They differ only for a limit, such as `>89`."""
+        least, most = self.numbers.copy(), self.numbers.copy()
+        for row in np.flatnonzero(np.isin(self.marks, (BELOW, ABOVE))):
+            cell, number = str(self.text[row]), self.numbers[row]
+            # A limit that is not stated, as in `<LOD`, counts as 0.
+            strict = re.search(r"\d", cell) and not re.search("[=≤≥]", cell)
+            if self.marks[row] == ABOVE:
+                least[row], most[row] = np.nextafter(number, np.inf) if strict else number, np.inf
+            else:
+                limit = max(2 * number, number)
+                most[row] = np.nextafter(limit, -np.inf) if strict else limit
+                least[row] = 0 if most[row] >= 0 else -np.inf
+        return least, most
+
+    def checked_numbers(self, samples: np.ndarray) -> np.ndarray:
+        """The numbers, if every cell is one or is missing."""
+        self.refuse(self.marks == WORDS, samples, "is not a number. Correct it, or leave the cell empty.")
+        self.refuse(self.marks == UNDECIDED, samples, AMBIGUOUS)
         return self.numbers
+
+    def within(self, samples: np.ndarray, low: float | None, high: float | None) -> np.ndarray:
+        """Whether each cell is known to lie in this closed range. A limit that straddles an end is refused."""
+        inside = ~np.isnan(self.checked_numbers(samples))
+        least, most = self.bounds()
+        problem = "could lie on either side of {:g}. Give a number, or leave it empty."
+        if low is not None:
+            self.refuse((least < low) & (low <= most), samples, problem.format(low))
+            inside &= low <= least
+        if high is not None:
+            self.refuse((least <= high) & (high < most), samples, problem.format(high))
+            inside &= most <= high
+        return inside
+
+    def refuse(self, rows: np.ndarray, samples: np.ndarray, problem: str) -> None:
+        if rows.any():
+            sample, cell = str(samples[rows.argmax()]), str(self.text[rows.argmax()])
+            raise InputError(f"The sheet's column {self.header!r}, sample {sample!r}: {cell!r} {problem}")
 
     def as_json(self) -> list[Any]:
         return [np.asarray(getattr(self, field.name)).tolist() for field in fields(self)]
@@ -80,8 +101,12 @@ class Column:
 
 
 def mark_among(cells: Iterable[str]) -> str | None:
-    numbers = [cell for cell in cells if read_number(cell, ".") or read_number(cell, ",")]
+    numbers = list(filter(depends_on_mark, cells))
     return decimal_mark(lambda pattern: sum(bool(re.search(pattern, cell)) for cell in numbers))
+
+
+def depends_on_mark(cell: str) -> bool:
+    return ("." in cell or "," in cell) and read_number(cell, ".") != read_number(cell, ",")
 
 
 def meaning(cell: str, mark: str | None) -> tuple[float, int]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from bloodmark.errors import InputError, listed, suggest
 from bloodmark.io.column import Column
-from bloodmark.io.spellings import folded
+from bloodmark.io.spellings import DASHES, folded
 from bloodmark.settings.analysis import Analysis, Range
 from bloodmark.study.sheet import Sheet
 
@@ -17,7 +17,7 @@ from bloodmark.study.sheet import Sheet
 MIN_SUBJECTS = 3
 MAX_CLASSES = 50
 CONTROL_WORDS = {
-    *("control", "controls", "ctrl", "healthy", "hc", "normal", "negative", "untreated"),
+    *("control", "controls", "ctrl", "healthy", "hc", "normal", "negative", "neg", "untreated"),
     *("no", "false", "0"),
 }
 NOT_COVARIATES = ("sample", "subject", "reads", "run", "split")
@@ -83,11 +83,7 @@ def subset(sheet: Sheet, analysis: Analysis) -> np.ndarray:
     for name, wanted in analysis.subset.items():
         column = sheet.column(name)
         if isinstance(wanted, Range):
-            cuts = [cut for cut in (wanted.min, wanted.max) if cut is not None]
-            values = column.take(chosen).checked_numbers(sheet.ids[chosen], cuts)
-            low = -math.inf if wanted.min is None else wanted.min
-            high = math.inf if wanted.max is None else wanted.max
-            chosen = chosen[(low <= values) & (values <= high)]
+            chosen = chosen[column.take(chosen).within(sheet.ids[chosen], wanted.min, wanted.max)]
         else:
             chosen = chosen[has_value(wanted, column, analysis)[chosen]]
     return chosen
@@ -99,25 +95,25 @@ def class_labels(sheet: Sheet, analysis: Analysis, chosen: np.ndarray) -> list[s
         return [""] * len(chosen)
     column = sheet.column(analysis.label_column).take(chosen)
     if cut := analysis.threshold:
-        values = column.checked_numbers(sheet.ids[chosen], [cut.at])
-        return np.select([values >= cut.at, values < cut.at], [cut.above, cut.below], "").tolist()
+        above = column.within(sheet.ids[chosen], cut.at, None)
+        return np.select([above, ~np.isnan(column.numbers)], [cut.above, cut.below], "").tolist()
     labels = column.text.tolist()
     merged = {folded(label): name for name, members in analysis.classes.items() for label in members}
     return [merged.get(folded(label), "") for label in labels] if merged else labels
 
 
 def merge_keys(column: Column, samples: np.ndarray, analysis: Analysis) -> list[str]:
-    """Empty where the value is unknown: such a row is merged with no other."""
+    """Empty where the value is unknown or only a limit: such a row is merged with no other."""
     if not analysis.merge_width:
         return column.text.tolist()
     steps = np.floor(column.checked_numbers(samples) / analysis.merge_width)
-    return ["" if math.isnan(step) else str(int(step)) for step in steps]
+    return ["" if math.isnan(step) else str(int(step)) for step in np.where(column.marks, np.nan, steps)]
 
 
 def is_control(label: str) -> bool:
     """Whether a word of the label names controls, as in `healthy_control`, `RA-Control` or `healthyControl`."""
     words = re.findall(r"\d+(?:[.,]\d+)?|[A-Z]?[a-z]+|[A-Z]+(?![a-z])", label)
-    return bool(CONTROL_WORDS & {word.casefold() for word in [*words, *label.split()]})
+    return label in DASHES or bool(CONTROL_WORDS & {word.casefold() for word in [*words, *label.split()]})
 
 
 def positive_class(rows: Rows, analysis: Analysis) -> str | None:

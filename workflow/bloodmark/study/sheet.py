@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bloodmark.errors import InputError, listed, suggest
-from bloodmark.io.column import LANES, Column, mark_among
+from bloodmark.io.column import LANES, Column, depends_on_mark, mark_among
 from bloodmark.io.spellings import MISSING, SUBJECT_HEADERS, one_spelling, without_missing
 from bloodmark.io.text import cells_of, read_records
 from bloodmark.paths import file_name
@@ -61,6 +61,13 @@ class Sheet:
     def ids(self) -> np.ndarray:
         return np.array([sample.id for sample in self.samples])
 
+    @cached_property
+    def usual_mark(self) -> str | None:
+        """The decimal mark that the sheet's numbers show. An id such as `1.2` is no number."""
+        return mark_among(
+            {cell for sample in self.samples for name, cell in sample.fields.items() if name not in IDS}
+        )
+
     def __contains__(self, name: str) -> bool:
         return name.casefold() in self.names
 
@@ -72,11 +79,8 @@ class Sheet:
     def column(self, given: str) -> Column:
         name = self.name_of(given)
         cells = [sample.fields[name] for sample in self.samples]
-        column = Column.typed(name, self.headers[name], cells, self.decimal)
-        if column.ambiguous:
-            others = {cell for sample in self.samples for cell in sample.fields.values()}
-            return Column.typed(name, self.headers[name], cells, mark_among(others))
-        return column
+        doubtful = not self.decimal and not mark_among(set(cells)) and any(map(depends_on_mark, set(cells)))
+        return Column.typed(name, self.headers[name], cells, self.usual_mark if doubtful else self.decimal)
 
 
 def read_sheet(path: Path, columns: Columns, decimal: str | None = None) -> Sheet:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from bloodmark.errors import InputError
+from bloodmark.errors import InputError, listed
+from bloodmark.io.column import Column
 from bloodmark.kinds import kind_named
 from bloodmark.kinds._kind import Kind
 from bloodmark.paths import file_name
@@ -26,6 +27,7 @@ SIMULATED = Path("simulated")
 OPTIONAL_TABLES = ("test_metrics", "test_predictions", "protocol_metrics")
 # A job's start-up is worth sharing among about this many (folds x samples).
 WORK_PER_JOB = 1500
+FEW_LEVELS = 5  # may be categories whatever they look like, as stages are
 
 
 @dataclass(frozen=True)
@@ -167,8 +169,20 @@ def check_columns(sheet: Sheet, analysis: Analysis, rows: Rows) -> None:
                     f"Analysis {analysis.name!r}, model {model.name!r}: the column {name!r} identifies the samples "
                     "or gives their labels, so it cannot be a covariate. Remove it from `covariates`."
                 )
-            if column.numeric:
-                column.checked_numbers(sheet.ids[chosen])
+            check_covariate(column, sheet.ids[chosen])
+
+
+def check_covariate(column: Column, samples: np.ndarray) -> None:
+    """A measurement with some words among its numbers, or with units, must not pass for categories."""
+    numbers = set(column.text[~np.isnan(column.numbers)].tolist())
+    levels = set(column.text.tolist()) - {""}
+    if column.numeric or len(numbers) > max(FEW_LEVELS, len(levels) / 2):
+        column.checked_numbers(samples)
+    elif len(levels) > max(FEW_LEVELS, len(samples) / 2):
+        raise InputError(
+            f"The sheet's column {column.header!r} is text, with {len(levels)} values in {len(samples)} samples, such "
+            f"as {listed(sorted(levels), 3)}. As a covariate it needs plain numbers, or a few categories."
+        )
 
 
 def load_study(config: StudyConfig) -> Study:
