@@ -21,7 +21,7 @@ def read(tmp_path, text, **columns):
 
 def contents(sheet):
     return [
-        (sample.id, sample.fields["label"], sample.fields[sheet.column("age")]) for sample in sheet.samples
+        (sample.id, sample.fields["label"], sample.fields[sheet.name_of("age")]) for sample in sheet.samples
     ]
 
 

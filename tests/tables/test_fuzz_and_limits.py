@@ -3,6 +3,7 @@ import io
 import resource
 import subprocess
 import sys
+from collections import Counter
 from contextlib import suppress
 
 import numpy as np
@@ -12,11 +13,11 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from table_files import read, saved
 
 from bloodmark.errors import InputError
 from bloodmark.settings.columns import Columns
 from bloodmark.study.sheet import read_sheet
-from table_files import read, saved
 
 KINDS = st.sampled_from(["counts", "microarray", "analytes"])
 PIECES = st.sampled_from(
@@ -51,38 +52,53 @@ SEEDS = [
 FRAME = pd.DataFrame({"sample": ["A", "B"], "u": [1.5, 2], "v": ["<1", "3"]})
 
 
-def read_or_refused(path, kind):
+def is_read(path, kind):
+    """Any failure but a plain refusal is raised."""
     with suppress(InputError):
         read_sheet(path, Columns())
-    with suppress(InputError):
+    try:
         data = read(path, kind, "AB")
-        assert data.values.shape == (2, len(set(data.features))) and not np.isinf(data.values).any()
+    except InputError:
+        return False
+    assert data.values.shape == (2, len(set(data.features))) and not np.isinf(data.values).any()
+    return True
 
 
-@settings(max_examples=600)
-@given(
-    st.sampled_from(SEEDS),
-    st.lists(st.tuples(st.integers(0, 120), st.integers(0, 6), PIECES), max_size=6),
-    KINDS,
-)
-def test_any_edit_of_a_table_is_read_or_refused(tmp_path_factory, text, edits, kind):
-    for start, length, piece in edits:
-        start %= len(text) + 1
-        text = text[:start] + piece + text[start + length :]
-    read_or_refused(saved(tmp_path_factory.getbasetemp(), text, "edited.txt"), kind)
+def test_any_edit_of_a_table_is_read_or_refused(tmp_path):
+    outcomes = Counter()
+
+    @settings(max_examples=600)
+    @given(
+        st.sampled_from(SEEDS),
+        st.lists(st.tuples(st.integers(0, 120), st.integers(0, 6), PIECES), max_size=6),
+        KINDS,
+    )
+    def edit_and_read(seed, edits, kind):
+        text = seed
+        for start, length, piece in edits:
+            start %= len(text) + 1
+            text = text[:start] + piece + text[start + length :]
+        outcomes[is_read(saved(tmp_path, text, "edited.txt"), kind)] += text != seed
+
+    edit_and_read()
+    assert outcomes[True] >= 30 and outcomes[False] >= 200
 
 
-@pytest.mark.parametrize("form", ["parquet", "xlsx", "gz"])
-def test_any_damage_to_a_binary_file_is_read_or_refused(tmp_path, form):
+# Checksums cover nearly every byte of a small workbook or gzip file.
+@pytest.mark.parametrize(("form", "least"), [("parquet", 10), ("xlsx", 1), ("gz", 0)])
+def test_any_damage_to_a_binary_file_is_read_or_refused(tmp_path, form, least):
     buffer = io.BytesIO()
     writers = {"parquet": FRAME.to_parquet, "xlsx": FRAME.to_excel}
     writers.get(form, lambda stream: FRAME.to_csv(stream, compression="gzip"))(buffer)
-    random = np.random.default_rng(0)
+    (tmp_path / "whole").write_bytes(buffer.getvalue())
+    assert is_read(tmp_path / "whole", "analytes")
+    random, survived = np.random.default_rng(0), 0
     for _ in range(100):
         contents = np.frombuffer(buffer.getvalue(), np.uint8).copy()
         contents[random.integers(len(contents), size=2)] = random.integers(256, size=2)
         (tmp_path / "damaged").write_bytes(contents)
-        read_or_refused(tmp_path / "damaged", "analytes")
+        survived += is_read(tmp_path / "damaged", "analytes")
+    assert least <= survived < 100
 
 
 @given(
@@ -117,6 +133,7 @@ def too_many_rows(path):
         writer.write_table(pa.table({"f": pa.nulls(3_000_000), "s0": pa.nulls(3_000_000)}))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 @pytest.mark.parametrize(
     ("write", "message"),
@@ -131,8 +148,9 @@ def test_a_table_past_a_limit_is_refused_within_a_gigabyte(tmp_path, write, mess
     script = (
         "from pathlib import Path\n"
         "from bloodmark.settings.tables import TableSettings\n"
-        "from bloodmark.tables.numeric_table import read_numeric_table\n"
-        "read_numeric_table(Path('table'), 'counts', [f's{n}' for n in range(5000)], TableSettings())"
+        "from bloodmark.tables.numeric_table import TableRules, read_numeric_table\n"
+        "samples = [f's{n}' for n in range(5000)]\n"
+        "read_numeric_table(Path('table'), 'counts', samples, TableSettings(), TableRules(counts=True))"
     )
     result = subprocess.run(
         [sys.executable, "-c", script],

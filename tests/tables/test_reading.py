@@ -9,10 +9,11 @@ import pandas as pd
 import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
-
-from bloodmark.errors import InputError
-from bloodmark.tables import blocks, columns
 from table_files import messages, read, saved
+
+from bloodmark import matrices
+from bloodmark.errors import InputError
+from bloodmark.tables import blocks
 
 IDS = ["007", "7", "1e3", "NA"]
 VALUES = np.array([[1.5, 1200, 3], [2.25, nan, 4], [0.5, 30, 5], [7, 40, 6]], np.float32)
@@ -83,7 +84,7 @@ def test_every_format_compressed_or_not(tmp_path, frame, form, packing):
 @pytest.mark.parametrize("layout", TEXTS)
 def test_small_blocks_give_the_same(tmp_path, monkeypatch, layout):
     monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 1)
-    monkeypatch.setattr(columns, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(matrices, "CHUNK_CELLS", 1)
     text = WAYS["remarks"](TEXTS[layout]) + ("site\tN\tN\tS\tS\t\n" if layout == "columns" else "")
     data = read(saved(tmp_path, text), "analytes", IDS[::-1])
     assert_is_the_table(data.take([3, 2, 1, 0]))

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from table_files import messages, read, saved
 
 from bloodmark.errors import InputError
-from table_files import messages, read, saved
 
 
 @pytest.fixture

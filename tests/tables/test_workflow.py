@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
-
 from helpers import QUICK, bloodmark, read_tsv
+
+pytestmark = pytest.mark.slow
 
 
 def test_scrambled_test_labels_move_no_prediction_of_batch_corrected_arrays(data, tmp_path):
@@ -20,7 +21,10 @@ def test_scrambled_test_labels_move_no_prediction_of_batch_corrected_arrays(data
         given.to_csv(tmp_path / "samples.csv", index=False)
         bloodmark("run", *study, *options, "--out", tmp_path / "out", "--", "--until", "score")
         results.append(
-            [pd.read_parquet(tmp_path / "out/work" / name) for name in ("predictions", "tested/main")]
+            [
+                pd.read_parquet(tmp_path / f"out/work/scores/main/{name}.parquet")
+                for name in ("predictions", "test_predictions")
+            ]
         )
     (folds, test), (scrambled_folds, scrambled_test) = results
     assert (test["label"] == test["predicted"]).mean() > 0.7
@@ -41,8 +45,8 @@ def study(tmp_path):
 def test_the_report_is_told_of_limits_gaps_and_unused_ids(study, tmp_path):
     table, command = study
     table.write_text(table.read_text().replace("0,5;0", "<0,5;").replace("1,5", ">90"))
-    bloodmark(*command, "--until", "features")
-    section = (tmp_path / "out/work/sections/table/section.json").read_text()
+    bloodmark(*command, "--", "--until", "work/study_sections/after_data")
+    section = (tmp_path / "out/work/study_sections/after_data/table/section.json").read_text()
     for text in (
         "not used: '006'",
         "`tables.ignore`: 'disease'",

@@ -1,9 +1,11 @@
+import numpy as np
 import pytest
 
 from bloodmark.errors import InputError
 from bloodmark.paths import ROOT
 from bloodmark.settings.loading import gather, parse_assignments, validated
 from bloodmark.settings.study import StudyConfig
+from bloodmark.study.labels import sheet_columns
 from bloodmark.study.study import load_study
 
 LABELS = ["RRMS"] * 3 + ["PPMS"] * 3 + ["healthy"] * 4 + ["No"] * 2
@@ -24,7 +26,7 @@ def study(tmp_path):
 
 
 def labels(study, name="q"):
-    return [row["label"] for row in study.cohorts[name]]
+    return [row["label"] for row in study.rows[name]]
 
 
 @pytest.mark.parametrize(
@@ -56,12 +58,12 @@ def test_config_mistakes_are_named(study, text, message):
         ("{subset: {label: RRMS}}", "has 1: 'RRMS'"),
         ("{models: [{model: rf, tune_threshold: true}]}", "tune_threshold needs two classes, not 4"),
         ("{label: agee}", "no column 'agee'"),
-        ("{threshold: {column: group, at: 1}}", "row 2: group is 'F'"),
+        ("{threshold: {column: group, at: 1}}", "column 'group', sample 's0': 'F' is not a number"),
     ],
 )
 def test_questions_that_cannot_be_asked(study, analysis, message):
     loaded = study(f"analyses: {{q: {analysis}}}")
-    assert message in loaded.unanswerable
+    assert message in loaded.label_error
     assert not loaded.analyses
 
 
@@ -69,14 +71,16 @@ def test_merging_and_the_positive_class(study):
     loaded = study("analyses: {q: {classes: {MS: [rrms, PPMS], control: [healthy, No]}}}")
     assert labels(loaded) == ["MS"] * 6 + ["control"] * 6
     analysis = loaded.analyses["q"]
-    assert loaded.recipe(analysis, analysis.models[0])["positive"] == "MS"
+    assert loaded.spec(analysis, analysis.models[0]).positive == "MS"
 
 
 def test_threshold_and_subset(study):
     loaded = study("analyses: {q: {threshold: {column: Age, at: 45.5}, subset: {age: {min: 25, max: 66}}}}")
     assert labels(loaded) == ["low"] * 4 + ["high"] * 5
-    assert "age" not in loaded.cohorts["q"][0], "the label's source must not be a covariate"
-    assert loaded.cohorts["q"][0]["sheet_group"] == "M"
+    samples = np.array([row["sample"] for row in loaded.rows["q"]])
+    columns = {column.name: column for column in sheet_columns(loaded.sheet, loaded.analyses["q"], samples)}
+    assert not columns["age"].is_covariate, "the label's source must not be a covariate"
+    assert columns["group"].is_covariate and columns["group"].text[0] == "M"
 
 
 def test_analyses_inherit_and_override(study):
@@ -96,7 +100,7 @@ def test_paths_follow_the_file_that_names_them(study, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", [ROOT / "config/demo.yaml", *sorted(ROOT.glob("config/papers/*_simulated.yaml"))], ids=str
+    "path", [ROOT / "config/config.yaml", *sorted(ROOT.glob("config/papers/*_simulated.yaml"))], ids=str
 )
 def test_shipped_simulated_studies_load(path, tmp_path):
-    assert load_study(validated(StudyConfig, gather([path], {}, tmp_path))).unanswerable is None
+    assert load_study(validated(StudyConfig, gather([path], {}, tmp_path))).label_error is None

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bloodmark.io.alleles import ascending, cut, parse_allele
@@ -54,8 +54,23 @@ def test_alleles_sort_by_number_with_untyped_last():
     assert sorted(["", "A*02:101", "A*11", "A*02:20"], key=ascending) == ["A*02:20", "A*02:101", "A*11", ""]
 
 
+@settings(max_examples=300)
+@given(
+    locus=st.sampled_from(["A", "B", "C", "DRB1", "DQB1"]),
+    first=st.integers(1, 99),
+    finer=st.lists(st.integers(1, 150), max_size=3),
+    null=st.booleans(),
+    prefix=st.sampled_from(["{}*", "HLA-{}*", "hla-{}*", "{}* ", "*"]),
+)
+def test_a_valid_allele_is_read_as_it_is_and_reads_back_unchanged(locus, first, finer, null, prefix):
+    fields = ":".join(f"{field:02}" for field in (first, *finer)) + "N" * (null and bool(finer))
+    allele = f"{locus}*{fields}"
+    assert parse_allele(prefix.format(locus) + fields, locus) == allele
+    assert parse_allele(allele, locus) == allele
+
+
 @given(st.text("AB*:/019 NX-_.", max_size=12))
-def test_a_read_allele_reads_back_unchanged(text):
+def test_any_text_is_refused_or_reads_back_unchanged(text):
     try:
         allele = parse_allele(text, "A")
     except ValueError:
