@@ -10,18 +10,20 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from bloodmark.dataset import Dataset
 from bloodmark.audit.budget import audit_folds, budget_for
-from bloodmark.audit.permutations import ALPHA, permutation_test
-from bloodmark.validation.fold_loop import cross_validate
-from bloodmark.validation.metrics import score_with_intervals
-from bloodmark.validation.cohort import divide
-from bloodmark.validation.splits import make_folds
-from bloodmark.validation.learner import ModelSpec
-from bloodmark.validation.scoring import metric
+from bloodmark.audit.permutations import ALPHA, Permuter
+from bloodmark.dataset import Dataset
 from bloodmark.settings.analysis import ValidationSettings
+from bloodmark.study.model_spec import ModelSpec
+from bloodmark.validation.cohort import Cohort
+from bloodmark.validation.cross_validation import cross_validate, fit_model
+from bloodmark.validation.learner import Learner
+from bloodmark.validation.metrics import Scorer
+from bloodmark.validation.outcome import Outcome
+from bloodmark.validation.splits import make_folds
 
 CLASSES = ["case", "control"]
+OUTCOME = Outcome(CLASSES, "case")
 FEATURES, SIGNAL_FEATURES = 50, 5
 # From a true AUROC of about 0.55 to one of about 0.9.
 EFFECTS = (0.3, 1.3)
@@ -40,7 +42,7 @@ class Design(NamedTuple):
 DESIGNS = (Design(20, 20), Design(12, 36), Design(15, 15, visits=3), Design(20, 20, visits=2, paired=True))
 
 
-def cohort(design: Design, effect: float, rng: np.random.Generator, times: int = 1) -> Dataset:
+def simulated_visits(design: Design, effect: float, rng: np.random.Generator, times: int = 1) -> Dataset:
     """Visits share most of their subject's noise, and of its state's, which is what a naive test mistakes."""
     labels = np.repeat(CLASSES, [times * design.cases, times * design.controls])
     subjects = np.arange(len(labels)) % (times * design.cases if design.paired else len(labels))
@@ -55,40 +57,43 @@ def cohort(design: Design, effect: float, rng: np.random.Generator, times: int =
     sheet = pd.DataFrame({"sample": samples, "subject": subjects[rows].astype(str), "label": labels[rows]})
     features = np.arange(FEATURES).astype(str)
     return Dataset(
-        "analytes", values.astype(np.float32), features, samples, sheet=sheet.assign(group=sheet["subject"])
+        "analytes",
+        values.astype(np.float32),
+        features,
+        samples,
+        sheet=sheet.assign(group=sheet["subject"], stratum=""),
     )
 
 
-def recipe_for(model: str, seed: int) -> ModelSpec:
+def spec_for(model: str, seed: int) -> ModelSpec:
     return ModelSpec.model_validate({"kind": "analytes", "model": model, "seed": seed, "positive": "case"})
 
 
-def null_p(model: str, seed: int) -> float:
-    spec = recipe_for(model, seed)
-    data = cohort(DESIGNS[seed % len(DESIGNS)], 0, np.random.default_rng([0, seed]))
-    budget = budget_for(spec, *data.values.shape)
-    folds = audit_folds(divide(data, "case", []), VALIDATION, budget, seed)
-    return permutation_test(spec, data, folds, budget.permutations).p
+def null_p(
+    model: str, seed: int, validation: ValidationSettings = VALIDATION, most: int | None = None
+) -> float:
+    """`most` caps the shuffles, which are otherwise as many as the audit would draw."""
+    spec = spec_for(model, seed)
+    data = simulated_visits(DESIGNS[seed % len(DESIGNS)], 0, np.random.default_rng([0, seed]))
+    folds = audit_folds(Cohort(data, None, [], OUTCOME, seed, [], []), validation, spec)
+    permuter = Permuter(Learner(spec), data, folds)
+    most = most or budget_for(spec, *data.values.shape).permutations
+    return permuter.draw(permuter.start(most), range(most)).p()
 
 
 def covered(
     model: str, seed: int, validation: ValidationSettings = VALIDATION, effects: tuple[float, float] = EFFECTS
 ) -> dict[str, bool]:
     """The true score is that of the final model on thousands of new subjects."""
-    rng, design, spec = (
-        np.random.default_rng([1, seed]),
-        DESIGNS[seed % len(DESIGNS)],
-        recipe_for(model, seed),
-    )
+    rng, design = np.random.default_rng([1, seed]), DESIGNS[seed % len(DESIGNS)]
+    learner, scorer = Learner(spec_for(model, seed)), Scorer(OUTCOME, seed)
     effect = rng.uniform(*effects)
-    data, fresh = cohort(design, effect, rng), cohort(design, effect, rng, FRESH_COHORTS)
-    predictions = cross_validate(spec, data, make_folds(data.sheet, validation, seed))
-    scores = score_with_intervals(predictions, CLASSES, "case", seed).set_index("metric")
-    probabilities, predicted = spec.fit(data).predict_both(fresh)
+    data, fresh = simulated_visits(design, effect, rng), simulated_visits(design, effect, rng, FRESH_COHORTS)
+    predictions = cross_validate(learner, data, make_folds(data.design, validation, seed))
+    scores = scorer.intervals(predictions).set_index("metric")
+    true = scorer.values(fit_model(learner, data).predict(fresh, repeat=1))
     return {
-        name: scores.loc[name, "ci_low"]
-        <= metric(name, fresh.column("label"), probabilities, CLASSES, "case", predicted)
-        <= scores.loc[name, "ci_high"]
+        name: scores.loc[name, "ci_low"] <= true[name] <= scores.loc[name, "ci_high"]
         for name in ("auroc", "balanced_accuracy")
     }
 

@@ -11,18 +11,18 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from benchmarks.timing import Result, timed
+from bloodmark.audit.permutations import Permuter
 from bloodmark.dataset import Dataset
-from bloodmark.audit.budget import one_repeat
-from bloodmark.audit.permutations import permutation_test
+from bloodmark.study.model_spec import ModelSpec
+from bloodmark.validation.learner import Learner
 from bloodmark.validation.replicates.sets import find_replicates
-from bloodmark.validation.splits import make_folds
-from bloodmark.validation.learner import ModelSpec
+from bloodmark.validation.splits import make_folds, one_repeat
 
 PERMUTATIONS = 99
 TIMED_PERMUTATIONS = 4
 
 
-def cohort(rows: int, features: int) -> Dataset:
+def simulated_counts(rows: int, features: int) -> Dataset:
     """Simulated counts, with a signal so that the test cannot stop for want of one."""
     rng = np.random.default_rng(0)
     means = rng.lognormal(4, 1.5, features).astype(np.float32)
@@ -32,7 +32,7 @@ def cohort(rows: int, features: int) -> Dataset:
     values[::2, : features // 20] *= 2
     samples = np.arange(rows).astype(str)
     sheet = pd.DataFrame({"sample": samples, "group": samples, "label": np.resize(["case", "control"], rows)})
-    return Dataset("counts", values, np.arange(features).astype(str), samples, sheet=sheet)
+    return Dataset("counts", values, np.arange(features).astype(str), samples, sheet=sheet.assign(batch=""))
 
 
 def log_cpm(counts: np.ndarray) -> np.ndarray:
@@ -40,12 +40,17 @@ def log_cpm(counts: np.ndarray) -> np.ndarray:
 
 
 def permutations(rows: int, features: int) -> Result:
-    data = cohort(rows, features)
-    folds = make_folds(data.sheet, one_repeat(5), 1)
+    data = simulated_counts(rows, features)
+    folds = make_folds(data.design, one_repeat(5), 1)
     spec = ModelSpec.model_validate({"kind": "counts", "model": "logistic", "positive": "case"})
     tests = []
-    ours = timed(lambda: tests.append(permutation_test(spec, data, folds, PERMUTATIONS)))
-    done = len(tests[0].shuffled)
+
+    def test() -> None:
+        permuter = Permuter(Learner(spec), data, folds)
+        tests.append(permuter.draw(permuter.start(PERMUTATIONS), range(PERMUTATIONS)))
+
+    ours = timed(test)
+    done = len(tests[0].drawn())
     plain = make_pipeline(
         FunctionTransformer(log_cpm), StandardScaler(), LogisticRegression(class_weight="balanced")
     )
@@ -61,7 +66,7 @@ def permutations(rows: int, features: int) -> Result:
 
 
 def near_copies(rows: int, features: int) -> Result:
-    data = cohort(rows, features)
+    data = simulated_counts(rows, features)
     return Result(
         f"Search for near copies, {rows:,} x {features:,} simulated counts",
         timed(lambda: find_replicates(data)),

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-
 from audit_cohorts import dataset, real_table, resample
-from bloodmark.validation.fold_loop import cross_validate
-from bloodmark.validation.metrics import score
-from bloodmark.validation.cohort import pose
-from bloodmark.settings.analysis import Analysis
-from cohorts import recipe
+from cohorts import learner
 from helpers import bloodmark, read_tsv
+from in_process import typed_sheet
 
-pytestmark = pytest.mark.xdist_group("audit")
+from bloodmark.settings.analysis import Analysis
+from bloodmark.validation.cohort import build_design
+from bloodmark.validation.cross_validation import cross_validate
+
+pytestmark = [pytest.mark.xdist_group("audit"), pytest.mark.slow]
 SOURCES = np.repeat(np.arange(54), 4)
 
 
@@ -68,12 +68,11 @@ def test_hidden_runs_with_shuffled_labels_score_at_chance(data):
     real, rng = real_table(data, "mirna_ms_fingolimod"), np.random.default_rng(1)
     runs = dataset("counts", resample(real.values, SOURCES, 200_000, rng))
     analysis = Analysis.model_validate({"validation": {"repeats": 1, "folds": 3}})
-    model, aurocs = recipe("logistic", "counts", "fingolimod"), []
+    model, aurocs = learner("logistic", "counts", "fingolimod"), []
     for seed in range(12):
-        rows = runs.sheet.assign(label=rng.permutation(real.column("label"))[SOURCES], split="train")
-        cohort = pose(runs, rows.to_dict("records"), analysis, seed)
-        predictions = cross_validate(model, cohort.data, cohort.folds)
-        aurocs.append(score(predictions, cohort.outcome.classes, cohort.outcome.positive)["auroc"])
+        sheet = typed_sheet({"sample": runs.samples, "label": rng.permutation(real.column("label"))[SOURCES]})
+        cohort = build_design(runs, sheet, analysis, seed).cohort(runs)
+        aurocs.append(cohort.scorer.values(cross_validate(model, cohort.data, cohort.folds))["auroc"])
     assert np.mean(aurocs) == pytest.approx(0.5, abs=0.08)
 
 

@@ -1,16 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
+from audit_cohorts import dataset, real_table, sheet_frame
 from scipy import stats
 from scipy.stats.contingency import association
 
-from audit_cohorts import dataset, read_sheet, real_table
 from bloodmark.audit.association import associate
-from bloodmark.audit.confounding import confounding_findings, judge_factors
+from bloodmark.audit.checks.haemolysis import judge_haemolysis
+from bloodmark.audit.checks.subjects import count_subjects
+from bloodmark.audit.confounding import confounding_findings, judge_factors, unread_columns
 from bloodmark.audit.factors import Factor, measured_factors, sheet_factors
-from bloodmark.audit.haemolysis import check_haemolysis, haemolysis_factor
-from bloodmark.audit.checks.subjects import check_subjects
-from bloodmark.jobs.design_audit import audit_sheet
+from bloodmark.audit.haemolysis import haemolysis_factor
+from bloodmark.audit.steps import audit_design
 from bloodmark.settings.analysis import Analysis
 from bloodmark.settings.columns import Columns
 
@@ -18,12 +19,16 @@ LABELS = np.repeat(["case", "control"], 12)
 ROWS = np.arange(24)
 
 
-def sheet_with(**columns):
-    return dataset("analytes", np.zeros((24, 1)), **{"label": LABELS} | columns).sheet
+def with_sheet(**columns):
+    return dataset("analytes", np.zeros((24, 1)), **{"label": LABELS} | columns)
 
 
-def levels(sheet, declared=()):
-    return {v.factor.name: v.level for v in judge_factors(sheet_factors(sheet, declared, "label"), sheet)}
+def verdicts(data, declared=()):
+    return judge_factors(sheet_factors(data.sheet_columns, data.design, declared), data.design)
+
+
+def levels(data, declared=()):
+    return {verdict.factor.name: verdict.level for verdict in verdicts(data, declared)}
 
 
 @pytest.mark.parametrize(
@@ -49,46 +54,54 @@ def levels(sheet, declared=()):
     ],
 )
 def test_level_of_a_factor(column, values, declared, level):
-    assert levels(sheet_with(**{column: values}), declared) == {column: level}
+    assert levels(with_sheet(**{column: values}), declared) == {column: level}
+
+
+def test_a_column_whose_numbers_are_ambiguous_is_named_and_not_guessed():
+    columns = with_sheet(load=[f"{row + 1},200" for row in ROWS]).sheet_columns
+    ((level, message),) = unread_columns(columns)
+    assert (
+        level == "caution" and "'load' was not checked as a number, because '1,200' is ambiguous" in message
+    )
 
 
 def test_one_batch_a_class_is_invalid_however_small_the_study():
-    assert levels(sheet_with(batch=ROWS // 12).iloc[9:15]) == {"batch": "invalid"}
+    assert levels(with_sheet(batch=ROWS // 12).take(range(9, 15))) == {"batch": "invalid"}
 
 
 def test_a_gulf_in_depth_is_invalid_however_small_the_study():
-    sheet = sheet_with().iloc[9:15]
+    sheet = with_sheet().design.iloc[9:15]
     qc = pd.DataFrame({"sample": sheet["sample"], "reads_in": [900, 1000, 1100, 5000, 6000, 7000]})
     assert [v.level for v in judge_factors(measured_factors(qc, sheet["sample"]), sheet)] == ["invalid"]
 
 
 def test_many_tied_covariates_make_one_caution_that_leads_with_age():
-    sheet = sheet_with(
+    data = with_sheet(
         **{f"marker{n}": ROWS + n for n in range(12)}, Age_at_draw=np.roll(ROWS, 1), bmi=ROWS % 5
     )
-    caution, clear = confounding_findings(judge_factors(sheet_factors(sheet, (), "label"), sheet))
-    assert caution.message.startswith("The label is tied to 'Age_at_draw'")
-    assert caution.message.endswith("'marker7' and 4 more.")
-    assert clear[1:] == ("ok", "The label is not clearly tied to 'bmi'.")
+    (level, caution), clear = confounding_findings(verdicts(data), "covariate")
+    assert level == "caution" and caution.startswith("The label is tied to 'Age_at_draw'")
+    assert caution.endswith("'marker7' and 4 more.")
+    assert clear == ("ok", "The label is not clearly tied to 'bmi'.")
 
 
 def test_a_class_alone_in_its_batches_is_named():
-    sheet = sheet_with(label=np.repeat(["a", "b", "c"], 8), batch=np.where(ROWS < 16, ROWS % 4, 9))
-    (verdict,) = judge_factors(sheet_factors(sheet, (), "label"), sheet)
+    data = with_sheet(label=np.repeat(["a", "b", "c"], 8), batch=np.where(ROWS < 16, ROWS % 4, 9))
+    (verdict,) = verdicts(data)
     assert verdict.level == "caution" and "no other class shares a level with 'c'" in verdict.message
 
 
 def test_fragments_are_not_counted_as_samples():
-    sheet = sheet_with(batch=ROWS // 12, sample=ROWS // 3, subject=ROWS // 3)
-    (verdict,) = judge_factors(sheet_factors(sheet, (), "label"), sheet)
-    assert "'0' has 4 'case'" in verdict.message and len(verdict.factor.values) == len(sheet)
+    data = with_sheet(batch=ROWS // 12, sample=ROWS // 3, subject=ROWS // 3)
+    (verdict,) = verdicts(data)
+    assert "'0' has 4 'case'" in verdict.message and len(verdict.factor.values) == len(data)
 
 
 def test_a_subject_counts_once():
     ages = np.repeat([50, 52, 60, 55, 62, 70], 4)
-    assert levels(sheet_with(age=ages)) == {"age": "caution"}
-    assert levels(sheet_with(age=ages, subject=ROWS // 4)) == {"age": "ok"}
-    assert check_subjects(sheet_with(subject=ROWS // 4))[1:] == (
+    assert levels(with_sheet(age=ages)) == {"age": "caution"}
+    assert levels(with_sheet(age=ages, subject=ROWS // 4)) == {"age": "ok"}
+    assert next(count_subjects(with_sheet(subject=ROWS // 4).design)) == (
         "caution",
         "24 samples come from 6 subjects: 3 'case', 3 'control'. "
         "With fewer than 10 in a class, any score is very uncertain.",
@@ -126,14 +139,14 @@ def test_association_agrees_with_scipy():
     ],
 )
 def test_level_of_a_measurement(column, values, level):
-    sheet = sheet_with()
+    sheet = with_sheet().design
     qc = pd.DataFrame({"sample": sheet["sample"], column: values}).astype(str).iloc[::-1]
     assert [v.level for v in judge_factors(measured_factors(qc, sheet["sample"]), sheet)] == [level]
 
 
 def test_parkinson_lanes_are_a_caution_from_the_sheet_alone(data, tmp_path, capsys):
     sheet = data / "reads/parkinson_collapsed/samples.tsv"
-    audit_sheet(sheet, tmp_path / "design.tsv", [Analysis()], Columns(), ["lane"])
+    audit_design(sheet, tmp_path / "design.tsv", [Analysis()], Columns(), None, ["lane"], None)
     found = pd.read_csv(tmp_path / "design.tsv", sep="\t")
     lane = found[found["check"] == "technical_factor"].squeeze()
     assert lane["level"] == "caution"
@@ -144,25 +157,25 @@ def test_parkinson_lanes_are_a_caution_from_the_sheet_alone(data, tmp_path, caps
 
 @pytest.mark.parametrize("name", ["mirna_als_gse168714", "array_ra_synovium_2studies", "mirna_ibd_germany"])
 def test_real_designs_are_not_invalid(data, name):
-    sheet = read_sheet(data / "tables" / name)
-    found = levels(sheet.assign(group=sheet["subject"]))
+    sheet = sheet_frame(data / "tables" / name)
+    found = levels(dataset("analytes", np.zeros((len(sheet), 1)), **sheet))
     assert found and "invalid" not in found.values()
 
 
 def test_haemolysis_in_one_class_or_one_sample(data):
     plasma = real_table(data, "mirna_als_gse168714")
     red = plasma.features == "hsa-miR-451a"
-    assert "does not clearly differ" in check_haemolysis(haemolysis_factor(plasma), plasma.sheet).message
+    assert "does not clearly differ" in judge_haemolysis(haemolysis_factor(plasma), plasma.sheet)[1]
     for burst, fold, words in (
         (plasma.column("label") == "Bulbar", 4, "handled"),
         (plasma.samples == "s7", 5000, plasma.sheet["sample"][7]),
     ):
         values = plasma.values.copy()
         values[np.ix_(burst, red)] *= fold
-        finding = check_haemolysis(
+        level, message = judge_haemolysis(
             haemolysis_factor(dataset("counts", values, plasma.features)), plasma.sheet
         )
-        assert finding.level == "caution" and words in finding.message
+        assert level == "caution" and words in message
     assert haemolysis_factor(dataset("counts", plasma.values)) is None
 
 

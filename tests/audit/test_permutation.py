@@ -1,30 +1,48 @@
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from math import comb
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from audit_cohorts import dataset
 from hypothesis import given
 from hypothesis import strategies as st
+from in_process import split
 from sklearn.metrics import roc_auc_score
 
 import check_calibration
-from audit_cohorts import dataset
-from bloodmark.evaluation.audit import permutation
-from bloodmark.audit.budget import budget_for, one_repeat
-from bloodmark.audit.permutations import permutation_test, relabelled, sequential_p, shuffler
-from bloodmark.validation.fold_loop import cross_validate
-from bloodmark.validation.splits import make_folds
-from bloodmark.validation.learner import ModelSpec
+from bloodmark.audit import permutations
+from bloodmark.audit.budget import audit_folds, budget_for
+from bloodmark.audit.permutations import Permuter, Shuffles, shuffler
+from bloodmark.audit.steps import shuffle_labels
+from bloodmark.study.model_spec import ModelSpec
+from bloodmark.validation.cohort import load_cohort
+from bloodmark.validation.cross_validation import cross_validate
+from bloodmark.validation.learner import Learner
+from bloodmark.validation.splits import make_folds, one_repeat
+
+
+def scripted(scores, most, chunks=1):
+    """The test on given scores, shared among jobs as the workflow shares it: each sees only its own of a look."""
+    permuter, found = SimpleNamespace(seed=0, shuffle=lambda rng: None), Shuffles(0.5, most, 10)
+    for look in (range(found.first_look), range(found.first_look, most)):
+        earlier = dict(found.scores)
+        for chunk in range(chunks):
+            numbers = look[chunk::chunks]
+            permuter.score = partial(next, (scores[number] for number in numbers))
+            found.scores |= Permuter.draw(permuter, replace(found, scores=dict(earlier)), numbers).scores
+    return found
 
 
 def test_sequential_p_is_exact_over_every_outcome(monkeypatch):
     """Under the null the number of matches is uniform, and every order of them is equally likely."""
-    monkeypatch.setattr(permutation, "FIRST_LOOK", 5)
+    monkeypatch.setattr(permutations, "FIRST_LOOK", 5)
     most, chances = 12, {}
     for matches in range(most + 1):
         for places in combinations(range(most), matches):
-            draws = iter(float(draw in places) for draw in range(most))
-            p = round(sequential_p(0.5, draws.__next__, most)[1], 9)
+            p = round(scripted([float(draw in places) for draw in range(most)], most).p(), 9)
             chances[p] = chances.get(p, 0) + 1 / (most + 1) / comb(most, matches)
     assert len(chances) > 10
     assert np.cumsum([chances[p] for p in sorted(chances)]) == pytest.approx(sorted(chances))
@@ -35,8 +53,49 @@ def test_sequential_p_is_exact_over_every_outcome(monkeypatch):
     [(0, 99, 39, 0.025), (1, 99, 6, 1), (0, 19, 19, 0.05), (0, 999, 399, 0.0025)],
 )
 def test_it_stops_once_the_answer_is_clear(score, most, draws, p):
-    scores, found = sequential_p(0.5, lambda: score, most)
-    assert (len(scores), found) == (draws, pytest.approx(p))
+    found = scripted([score] * most, most)
+    assert (len(found.scores), len(found.drawn()), found.p()) == (draws, draws, pytest.approx(p))
+
+
+@pytest.mark.parametrize("most", [19, 39, 40, 99, 199])
+def test_any_number_of_jobs_reach_the_serial_result_on_any_scores(most):
+    rng, stops = np.random.default_rng(most), set()
+    for rate in np.repeat([0, 0.02, 0.05, 0.1, 0.5], 8):
+        scores = ((rng.random(most) < rate) + rng.random(most) / 4).tolist()
+        serial = scripted(scores, most)
+        assert serial.drawn() == list(serial.scores.values()), "one job draws nothing needless"
+        for chunks in (2, 3, 8, 50):
+            shared = scripted(scores, most, chunks)
+            assert (shared.drawn(), shared.p()) == (serial.drawn(), serial.p())
+        stops.add(len(serial.scores))
+    assert most in stops and len(stops) > 5
+
+
+@pytest.mark.parametrize(
+    ("effect", "stops"),
+    [(0, range(1, 5)), (0.7, [12]), (3, [5])],
+    ids=["before the first look", "after it", "at it"],
+)
+def test_the_jobs_of_both_looks_draw_what_a_serial_run_does(tmp_path, monkeypatch, effect, stops):
+    monkeypatch.setattr(permutations, "FIRST_LOOK", 5)
+    data = check_calibration.simulated_visits(check_calibration.DESIGNS[0], effect, np.random.default_rng(0))
+    given = split(data, tmp_path)
+    (spec,), validation = given["specs"], given["analysis"].validation
+    cohort = load_cohort(given["matrix"], given["design"])
+    permuter = Permuter(Learner(spec), cohort.data, audit_folds(cohort, validation, spec))
+    serial = permuter.draw(permuter.start(12), range(12))
+    assert len(serial.drawn()) in stops
+    for chunks in (1, 2, 7):
+        earlier = []
+        for look in ("first", "second"):
+            files = [tmp_path / f"{look}{chunk}.json" for chunk in range(chunks)]
+            for chunk, file in enumerate(files):
+                shuffle_labels(
+                    given["matrix"], given["design"], file, spec, validation, 12, chunk, chunks, earlier
+                )
+            earlier = files
+        shared = Shuffles.load(earlier)
+        assert (shared.observed, shared.drawn(), shared.p()) == (serial.observed, serial.drawn(), serial.p())
 
 
 @given(st.integers(0, 1000), st.integers(0, 8))
@@ -48,8 +107,8 @@ def test_shuffles_keep_subjects_pairs_and_folds(seed, pairs):
     groups, labels = np.repeat(units, rng.integers(1, 4, len(units)), axis=0).T
     sheet = dataset("analytes", np.zeros((len(labels), 1)), subject=groups, label=labels).sheet
     folds = make_folds(sheet, one_repeat(3), seed)
-    shuffle = shuffler(labels, groups, folds, rng)
-    shuffles = [shuffle() for _ in range(5)]
+    shuffle = shuffler(labels, groups, folds)
+    shuffles = [shuffle(rng) for _ in range(5)]
     assert any((moved != labels).any() for moved in shuffles)
     for moved in shuffles:
         assert (
@@ -73,27 +132,32 @@ def test_shuffles_keep_subjects_pairs_and_folds(seed, pairs):
     ],
 )
 def test_shared_work_gives_the_scores_of_whole_refits(model):
-    data = check_calibration.cohort(check_calibration.DESIGNS[2], 1, np.random.default_rng(0))
-    recipe = ModelSpec.model_validate({"kind": "analytes", "model": model, "positive": "case"})
+    data = check_calibration.simulated_visits(check_calibration.DESIGNS[2], 1, np.random.default_rng(0))
+    learner = Learner(ModelSpec(kind="analytes", model=model, positive="case"))
     folds = make_folds(data.sheet, one_repeat(3), 1)
-    test = permutation_test(recipe, data, folds, 2)
-    shuffle = shuffler(data.column("label"), data.column("group"), folds, np.random.default_rng(recipe.seed))
-    for labels, ours in zip(
-        [data.column("label"), shuffle(), shuffle()], [test.observed, *test.shuffled], strict=True
-    ):
-        plain = cross_validate(recipe, relabelled(data, labels), folds)
+    permuter = Permuter(learner, data, folds)
+    found = permuter.draw(permuter.start(2), range(2))
+    shuffle = shuffler(data.column("label"), data.column("group"), folds)
+    shuffled = [shuffle(np.random.default_rng([learner.spec.seed, number])) for number in range(2)]
+    for labels, ours in zip([data.column("label"), *shuffled], [found.observed, *found.drawn()], strict=True):
+        plain = cross_validate(learner, data.assign(label=labels), folds)
         assert ours == pytest.approx(roc_auc_score(plain["label"] == "case", plain["p_case"]))
 
 
+@pytest.mark.slow
 def test_null_cohorts_are_rarely_rejected():
-    p = np.array([check_calibration.null_p("logistic", seed) for seed in range(20)])
-    assert (p <= 0.05).sum() <= 3
+    # A true false-alarm rate of 5% passes 99% of the time, and one of 15% passes 3% of the time.
+    # Few shuffles and folds buy the cohorts. The test is exact for any number of either.
+    p = np.array([check_calibration.null_p("logistic", seed, one_repeat(3), most=19) for seed in range(150)])
+    assert (p <= 0.05).sum() <= 14
     assert 0.3 < np.median(p) < 0.8
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_true_score():
-    hits = [check_calibration.covered("logistic", seed, one_repeat(5))["auroc"] for seed in range(20)]
-    assert sum(hits) >= 18
+    # A true coverage of 95% passes 98% of the time, and one of 85% passes 4% of the time.
+    hits = [check_calibration.covered("logistic", seed, one_repeat(5))["auroc"] for seed in range(120)]
+    assert sum(hits) >= 109
 
 
 def test_slow_models_and_large_cohorts_get_fewer_refits():

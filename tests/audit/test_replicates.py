@@ -1,15 +1,17 @@
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pytest
+from audit_cohorts import dataset, kmer_dataset, real_libraries, real_table, resample
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from in_process import split
 
-from audit_cohorts import dataset, kmer_dataset, real_libraries, real_table, resample
-from bloodmark.audit.checks.replicates import check_copies, copy_table
-from bloodmark.validation.cohort import divide, merge_rows, near_copies
+from bloodmark.audit.audit import Audit
+from bloodmark.audit.checks.replicates import check_label_swaps, check_replicates
+from bloodmark.display.section import Section
+from bloodmark.validation.cohort import merge_rows
 from bloodmark.validation.replicates.sets import find_replicates
 
 
@@ -17,9 +19,9 @@ def true_pairs(sources):
     return [(a, b) for a, b in combinations(range(len(sources)), 2) if sources[a] == sources[b]]
 
 
-def subjects_joined(cohort):
-    subjects = cohort.column("subject")
-    return [(a, b) for a, b in find_replicates(cohort) if subjects[a] != subjects[b]]
+def subjects_joined(table):
+    subjects = table.column("subject")
+    return [(a, b) for a, b in find_replicates(table) if subjects[a] != subjects[b]]
 
 
 @pytest.mark.parametrize(
@@ -40,12 +42,9 @@ def test_real_subjects_are_not_merged(data, name):
 
 @pytest.mark.parametrize("width", [1, 1000])
 def test_patients_stay_apart_once_their_reports_are_merged(data, width):
-    cohort = real_table(data, "analytes_covid_wuhan")
-    days = cohort.sheet["days_from_admission"].replace("", "0").astype(float) // width
-    assert (
-        subjects_joined(merge_rows(replace(cohort, sheet=cohort.sheet.assign(merge_key=days.astype(str)))))
-        == []
-    )
+    table = real_table(data, "analytes_covid_wuhan")
+    days = np.nan_to_num(table.sheet_column("days_from_admission").numbers) // width
+    assert subjects_joined(merge_rows(table.assign(merge_key=days.astype(str)))) == []
 
 
 @pytest.mark.parametrize("name", ["parkinson_collapsed", "miseq_sop_16s"])
@@ -107,12 +106,14 @@ def test_analytes_measured_twice_with_gaps(copied):
     assert find_replicates(dataset("analytes", values * np.geomspace(1e-3, 1e4, 30))) == true_pairs(sources)
 
 
-def test_copies_with_other_labels_are_swaps_unless_they_are_one_subjects():
+def test_copies_with_other_labels_are_swaps_unless_they_are_one_subjects(tmp_path):
     def findings(**columns):
         values = np.random.default_rng(10).normal(size=(30, 40))[np.r_[0, 0, 1, 1, 2:30]]
         rows = dataset("analytes", values, label=np.r_[["a"] * 2, np.resize(["a", "b"], 30)], **columns)
-        cohort = divide(rows, "a", near_copies(rows))
-        return {finding.check: finding.message for finding in check_copies(cohort, copy_table(cohort))}
+        audit = Audit(**split(rows, tmp_path, positive="a"))
+        checks = {"replicates": check_replicates, "label_swap": check_label_swaps}
+        with Section(tmp_path, "audit") as part:
+            return {name: message for name, check in checks.items() for _, message in check(audit, part)}
 
     found = findings()
     assert found["replicates"].startswith("4 samples") and "1 pair: 's2' and 's3'." in found["label_swap"]

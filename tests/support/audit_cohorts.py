@@ -2,30 +2,45 @@
 
 import gzip
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
 from bloodmark.dataset import Dataset
+from bloodmark.settings.analysis import Analysis
+from bloodmark.settings.columns import Columns
+from bloodmark.study.labels import sheet_columns
+from bloodmark.study.sheet import parse_sheet
 
 KINDS = {"mirna": "counts", "array": "microarray", "analytes": "analytes", "repeated": "analytes"}
 
 
 def dataset(kind, values, features=None, **columns):
+    """With the design and the typed columns that a sheet of these columns would give."""
     samples = np.array([f"s{row}" for row in range(values.shape[0])])
     features = [f"f{column}" for column in range(values.shape[1])] if features is None else features
-    sheet = pd.DataFrame({"sample": samples, "subject": samples, **columns}).astype(str)
-    sheet["group"] = sheet.get("group", sheet["subject"])
-    return Dataset(kind, values, np.array(features), samples, sheet=sheet)
+    given = pd.DataFrame({"sample": samples, "subject": samples, **columns}).astype(str)
+    grid = list(enumerate([list(given), *given.to_numpy().tolist()], start=1))
+    typed = sheet_columns(
+        parse_sheet(grid, Path("samples.tsv"), Columns()), Analysis(), given["sample"].to_numpy()
+    )
+    defaults = {"label": "", "batch": "", "split": "train", "stratum": ""}
+    design = (
+        given[["sample", "subject"]]
+        .assign(group=given["subject"])
+        .assign(**{name: given.get(name, default) for name, default in defaults.items()})
+    )
+    return Dataset(kind, values, np.array(features), samples, sheet=design, sheet_columns=typed)
 
 
-def read_sheet(folder):
+def sheet_frame(folder):
     return pd.read_csv(folder / "samples.tsv", sep="\t", dtype=str).fillna("")
 
 
 def real_table(data, name):
-    sheet = read_sheet(data / "tables" / name)
+    sheet = sheet_frame(data / "tables" / name)
     table = pd.read_csv(data / "tables" / name / "matrix.tsv.gz", sep="\t", index_col=0)
     table = (table if sheet["sample"][0] in table.index else table.T).loc[sheet["sample"]]
     return dataset(KINDS[name.split("_")[0]], table.to_numpy(np.float32), list(table), **sheet)
@@ -34,7 +49,7 @@ def real_table(data, name):
 def real_libraries(data, name):
     """Sequences, and each library's count of them."""
     libraries = []
-    for path in read_sheet(data / "reads" / name)["reads"]:
+    for path in sheet_frame(data / "reads" / name)["reads"]:
         if path.endswith(".fastq.gz"):
             with gzip.open(data / "reads" / name / path, "rt") as stream:
                 libraries.append(pd.Series(Counter(stream.read().splitlines()[1::4])))

@@ -4,45 +4,42 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bloodmark.validation.fold_files import write_folds
-from bloodmark.validation.fold_loop import run_folds
-from bloodmark.validation.cohort import load_cohort, pose, save_design
-from bloodmark.biomarkers.steps import find, write_biomarkers
-from bloodmark.validation.learner import ModelSpec
-from bloodmark.study.labels import analysis_rows
+import pandas as pd
+from helpers import read_tsv
+from table_files import read
+
+from bloodmark.biomarkers.steps import find_biomarkers, name_biomarkers
+from bloodmark.biomarkers.table import COLUMNS
+from bloodmark.display.section import kept_tables
+from bloodmark.io.tsv import write_tsv
+from bloodmark.results import AnalysisResults
 from bloodmark.settings.analysis import Analysis
 from bloodmark.settings.columns import Columns
-from bloodmark.settings.genotypes import GenotypeSettings
-from bloodmark.settings.tables import TableSettings
-from bloodmark.study.sheet import read_sheet
-from bloodmark.tables.reading import read_dataset
-from helpers import read_tsv
+from bloodmark.study.model_spec import ModelSpec
+from bloodmark.study.sheet import parse_sheet, read_sheet
+from bloodmark.validation.cohort import build_design
+from bloodmark.validation.steps import cross_validate_chunk
 
 
 @dataclass
 class Validated:
     folder: Path
-    analysis: Analysis
+    given: dict  # what a rule gives a job about the analysis
 
     def __post_init__(self):
-        self.matrix, self.design = self.folder / "matrix", self.folder / "design"
-        self.cohort = load_cohort(self.matrix, self.design)
-        self.folds = [self.folder / "folds" / model.name for model in self.analysis.models]
-        for model, folder in zip(self.analysis.models, self.folds, strict=True):
-            write_folds(run_folds(self.recipe(model), self.cohort.data, self.cohort.folds), folder)
-
-    def recipe(self, model="logistic"):
-        return ModelSpec(kind=self.cohort.data.kind, model=model, positive=self.cohort.outcome.positive)
+        self.results = AnalysisResults(**self.given)
+        self.cohort = self.results.cohort
+        self.folds = [self.results.folds_of(name) for name in self.results.names]
 
     def findings(self, fasta=None, probe_map=None):
-        return find(self.cohort, self.folds, self.analysis, self.recipe(), fasta, probe_map, "hsa")
+        return find_biomarkers(self.results, fasta, probe_map)
 
     def biomarkers(self, fasta=None):
         """biomarkers.tsv, and the text of its section of the report."""
-        table, section = self.folder / "biomarkers.tsv", self.folder / "section"
-        inputs = self.matrix, self.design, self.folds, fasta, None
-        write_biomarkers(*inputs, table, section, self.analysis, self.recipe(), "hsa", simulated=False)
-        return read_tsv(table), section_text(section)
+        name_biomarkers(self.folder, fasta, **self.given)
+        table = kept_tables([self.folder], "biomarkers").reindex(columns=["analysis", *COLUMNS])
+        write_tsv(table, self.folder / "biomarkers.tsv")
+        return read_tsv(self.folder / "biomarkers.tsv"), section_text(self.folder / "biomarkers")
 
 
 def section_text(folder):
@@ -50,22 +47,45 @@ def section_text(folder):
     return " ".join(block.get("text", "") for block in blocks)
 
 
-def validate(data, folder, models, sheet=None, **settings):
-    """Labels come from the file `sheet`, or else from the dataset's own."""
+def typed_sheet(columns):
+    """The sheet that has these columns, given as anything that makes a DataFrame."""
+    frame = pd.DataFrame(columns).astype(str)
+    grid = list(enumerate([list(frame), *frame.to_numpy().tolist()], start=1))
+    return parse_sheet(grid, Path("samples.tsv"), Columns())
+
+
+def split(data, folder, models=("logistic",), sheet=None, preprocess=None, **settings):
+    """What a job is given once the splits are made. Labels come from the file `sheet`, or else the dataset's own."""
     analysis = Analysis.model_validate(
-        {"models": models, "validation": {"folds": 3, "repeats": 1}} | settings
+        {"models": list(models), "validation": {"folds": 3, "repeats": 1}} | settings
     )
-    replace(data, sheet=None).save(folder / "matrix")
     if sheet is None:
-        sheet = folder / "samples.tsv"
-        data.sheet.drop(columns="group", errors="ignore").to_csv(sheet, sep="\t", index=False)
-    rows = analysis_rows(read_sheet(sheet, Columns()), analysis)
-    save_design(pose(data, rows, analysis, seed=1), rows, folder / "design")
-    return Validated(folder, analysis)
+        own = data.sheet.drop(columns=["group", "stratum"], errors="ignore")
+        typed = typed_sheet(own.assign(**{column.header: column.text for column in data.sheet_columns}))
+    else:
+        typed = read_sheet(sheet, Columns())
+    matrix = replace(data, sheet=None, sheet_columns=())
+    matrix.save(folder / "matrix")
+    design = build_design(matrix, typed, analysis, seed=1)
+    design.save(folder / "design")
+    specs = [
+        ModelSpec(kind=data.kind, model=model, preprocess=preprocess or {}, positive=design.positive)
+        for model in analysis.models
+    ]
+    return {"matrix": folder / "matrix", "design": folder / "design", "analysis": analysis, "specs": specs}
+
+
+def validate(data, folder, models, sheet=None, **settings):
+    given = split(data, folder, models, sheet, **settings)
+    owners = [spec.model.name for spec in given["specs"]]
+    records = [folder / "folds" / name for name in owners]
+    for spec, own in zip(given["specs"], records, strict=True):
+        cross_validate_chunk(given["matrix"], given["design"], own, spec, chunk=0, chunks=1)
+    return Validated(folder, given | {"records": records, "owners": owners})
 
 
 def validate_table(source, kind, folder, models, **settings):
     """`source` holds samples.tsv and matrix.tsv.gz."""
-    ids = [sample.id for sample in read_sheet(source / "samples.tsv", Columns()).samples]
-    table = read_dataset([source / "matrix.tsv.gz"], kind, ids, TableSettings(), GenotypeSettings())
+    ids = read_sheet(source / "samples.tsv", Columns()).ids.tolist()
+    table = read(source / "matrix.tsv.gz", kind, ids)
     return validate(table, folder, models, source / "samples.tsv", **settings)
