@@ -6,20 +6,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import csr_array
-from sklearn.metrics import roc_auc_score
-
-from bloodmark.dataset import Dataset
-from bloodmark.biomarkers.ranking import stability
-from bloodmark.biomarkers.reference import read_reference
-from bloodmark.biomarkers.smallest_panel import smallest_panel
-from bloodmark.jobs import matrix
-from bloodmark.reads.steps import collapse_sample
-from bloodmark.models.registry import MODELS
-from bloodmark.simulate.reads import vary, write_library
 from cohorts import cohort
 from genotype_cohorts import genotypes
 from in_process import validate
+from scipy.sparse import csr_array
+from sklearn.metrics import roc_auc_score
+
+from bloodmark.biomarkers.ranking import stability
+from bloodmark.biomarkers.reference import read_reference
+from bloodmark.biomarkers.smallest_panel import smallest_panel
+from bloodmark.dataset import Dataset
+from bloodmark.features.steps import count_kmers
+from bloodmark.kinds import kind_named
+from bloodmark.models.registry import MODELS
+from bloodmark.reads.options import Trimming
+from bloodmark.reads.steps import collapse_reads
+from bloodmark.simulate.reads import vary, write_library
 
 pytestmark = pytest.mark.xdist_group("biomarkers")
 PLANTED = {f"f{column}" for column in range(5)}
@@ -28,7 +30,9 @@ TRUSEQ = "TGGAATTCTCGGGTGCCAAGG"
 
 def models_for(kind):
     quick = {"rf": {"n_estimators": 60}, "extra_trees": {"n_estimators": 60}, "svm_rfe": {"inner_folds": 2}}
-    suited = [name for name, model in MODELS.items() if model.input_for(kind)]
+    suited = [
+        name for name, model in MODELS.items() if set(model.input_types) & set(kind_named(kind).input_types)
+    ]
     return [{"model": name, "params": quick.get(name, {})} for name in suited]
 
 
@@ -37,9 +41,11 @@ def read_libraries(files, folder, **counting):
     tables, measured = ([folder / f"{sample}.{suffix}" for sample in files] for suffix in ("parquet", "json"))
     for path, table, qc in zip(files.values(), tables, measured, strict=True):
         if not table.exists():
-            collapse_sample([path], {}, table, qc, 1)
+            collapse_reads([path], Trimming(), table, qc, 1)
     saved = folder / f"features{len(json.dumps(counting))}"
-    matrix.build(tables, measured, list(files), counting, "auto", saved, folder / "qc.tsv", 1)
+    count_kmers(
+        tables, measured, list(files), counting, "auto", saved, folder / "qc.tsv", folder / "qc.json", 1
+    )
     return Dataset.load(saved)
 
 
@@ -97,7 +103,7 @@ def test_a_panel_of_molecules_is_scored_on_fragments_and_on_a_test_split(librari
     whole = read()
     whole.sheet.assign(split=["train"] * 22 + ["test"] * 8).to_csv(tmp_path / "sheet.csv", index=False)
     run = validate(whole.take(np.repeat(np.arange(30), 2)), tmp_path, ["logistic"], tmp_path / "sheet.csv")
-    panel = smallest_panel(run.findings(mirbase).cohort, run.recipe())
+    panel = smallest_panel(run.findings(mirbase).cohort, run.results.plain_spec)
     assert panel.members["feature"][0] in {*planted, novel}
     assert (len(panel.predictions), len(panel.test_predictions)) == (22, 8)
     assert panel.test_predictions.eval("label == predicted").mean() >= 0.75
@@ -111,7 +117,9 @@ def test_parkinsons_biomarkers_have_mirbase_names(data, mirbase, tmp_path):
     assert table.columns[:6].tolist() == ["analysis", "model", "feature", "name", "importance", "stability"]
     assert table["name"].head(20).isin(dict(read_reference(mirbase))).sum() >= 18
     assert table["feature"].head(20).str.len().min() >= 16
-    assert {"biomarker_plots", "biomarker_heat_map"} <= {path.stem for path in tmp_path.glob("section/*.png")}
+    assert {"biomarker_plots", "biomarker_heat_map"} <= {
+        path.stem for path in tmp_path.glob("biomarkers/*.png")
+    }
 
 
 def test_without_a_reference_an_adapter_dimer_leads_with_a_caution(tmp_path):
@@ -172,11 +180,15 @@ def test_a_table_of_sequences_is_named_by_the_reference(mirbase, tmp_path):
     assert table.loc[counts.features, "name"].tolist() == [*(name for name, _ in records), "spike-in"]
 
 
-def test_a_few_stray_reads_do_not_outrank_real_changes(tmp_path):
-    counts = cohort(40, features=100, effect=1.5, kind="counts")
-    counts.values[:] *= 2000
+@pytest.mark.parametrize("features", [20, 100])
+def test_a_few_stray_reads_do_not_outrank_real_changes(tmp_path, features):
+    counts = cohort(40, features=features, effect=1.5, kind="counts")
+    counts.values[:] *= 200_000 // features
     counts.values[:, -1] = np.arange(40) % 2  # one read in ten million, in every sample of one class
-    assert set(validate(counts, tmp_path, ["logistic"]).findings().table["feature"].head(3)) <= PLANTED
+    top = set(validate(counts, tmp_path, ["logistic"]).findings().table["feature"].head(3))
+    assert counts.features[-1] not in top
+    # Where a quarter of the features rise, every other one's share of the reads truly falls.
+    assert top <= PLANTED or features == 20
 
 
 def test_effects_compare_subjects_not_visits(tmp_path):

@@ -1,13 +1,13 @@
 import gzip
 
 import pytest
+from archive_server import ERROR_PAGE, Archive
 from Bio import SeqIO
 
-from archive_server import ERROR_PAGE, Archive
-from bloodmark.errors import InputError
-from bloodmark.evaluation.biomarkers import reference
+from bloodmark.biomarkers import reference
+from bloodmark.biomarkers.mirbase import fetch_mirbase
 from bloodmark.biomarkers.reference import check_reference, read_reference
-from bloodmark.jobs.annotation import fetch_mirbase
+from bloodmark.errors import InputError
 
 FASTA = b">let-7a MIMAT1 Homo sapiens\nUGAGGUAGUAGGUUGUAUAGUU\n>other\nACGTN\n"
 RECORDS = [("let-7a", "TGAGGTAGTAGGTTGTATAGTT"), ("other", "ACGTN")]
@@ -15,7 +15,9 @@ RECORDS = [("let-7a", "TGAGGTAGTAGGTTGTATAGTT"), ("other", "ACGTN")]
 
 def test_mirbase_is_read_as_biopython_reads_it(data):
     path = data / "reference/mirbase/hsa_mature.fa"
-    assert read_reference(path) == [(r.id, str(r.seq.back_transcribe())) for r in SeqIO.parse(path, "fasta")]
+    with path.open() as stream:
+        theirs = [(record.id, str(record.seq.back_transcribe())) for record in SeqIO.parse(stream, "fasta")]
+    assert read_reference(path) == theirs
 
 
 @pytest.mark.parametrize(

@@ -2,22 +2,25 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from cohorts import cohort, learner
 
 from bloodmark.biomarkers.smallest_panel import MAX_FOLDS, smallest_panel
-from bloodmark.validation.metrics import score
-from bloodmark.validation.cohort import Cohort
-from bloodmark.validation.splits import make_folds
 from bloodmark.settings.analysis import ValidationSettings
-from cohorts import cohort, recipe
+from bloodmark.validation.cohort import Cohort
+from bloodmark.validation.metrics import Scorer
+from bloodmark.validation.outcome import Outcome
+from bloodmark.validation.splits import make_folds
+
+OUTCOME, SPEC = Outcome(["a", "b"], "b"), learner("logistic").spec
 
 
 def panel_of(data, held_out=None, **validation):
     folds = make_folds(data.sheet, ValidationSettings(**{"repeats": 1} | validation), 0)
-    return smallest_panel(Cohort(data, held_out, folds, ["a", "b"], "b", [], []), recipe("logistic"))
+    return smallest_panel(Cohort(data, held_out, folds, OUTCOME, 1, [], []), SPEC)
 
 
 def auroc(predictions):
-    return score(predictions, ["a", "b"], "b")["auroc"]
+    return Scorer(OUTCOME, 1).values(predictions)["auroc"]
 
 
 def test_a_few_planted_features_keep_the_score_in_a_later_cohort():
@@ -37,7 +40,7 @@ def test_a_folds_panel_does_not_depend_on_its_test_labels():
     swapped = data.sheet.copy()
     swapped.loc[folds[0].test, "label"] = swapped["label"][folds[0].test].map({"a": "b", "b": "a"})
     first, second = (
-        smallest_panel(Cohort(own, None, folds, ["a", "b"], "b", [], []), recipe("logistic")).predictions
+        smallest_panel(Cohort(own, None, folds, OUTCOME, 1, [], []), SPEC).predictions
         for own in (data, replace(data, sheet=swapped))
     )
     assert first["p_b"].tolist() == second["p_b"].tolist()

@@ -1,17 +1,16 @@
 """The papers' models on real cohorts, and the papers' configs."""
 
 import pytest
+from cohorts import cohort, write_study
+from helpers import QUICK, bloodmark, read_tsv
+from in_process import validate, validate_table
 
-from bloodmark.validation.fold_files import read_fold_choices, read_fold_features, read_fold_predictions
-from bloodmark.validation.metrics import score
-from bloodmark.biomarkers.panels import accuracy_by_size
+from bloodmark.biomarkers.elimination import accuracy_by_size
 from bloodmark.paths import ROOT
 from bloodmark.settings.loading import gather, validated
 from bloodmark.settings.study import StudyConfig
 from bloodmark.study.study import load_study
-from cohorts import cohort, write_study
-from helpers import QUICK, bloodmark, read_tsv
-from in_process import validate, validate_table
+from bloodmark.validation.learner import Learner
 
 SMALL_RFE = {
     "model": "svm_rfe",
@@ -20,13 +19,15 @@ SMALL_RFE = {
 
 
 def aurocs(run):
-    return [
-        score(read_fold_predictions(f), run.cohort.outcome.classes, run.cohort.outcome.positive)["auroc"]
-        for f in run.folds
-    ]
+    return [run.cohort.scorer.values(records.predictions)["auroc"] for records in run.folds]
 
 
-def test_ibd_reaches_the_plain_scripts_scores(data, tmp_path):
+@pytest.mark.slow
+def test_ibd_keeps_its_pinned_scores(data, tmp_path):
+    """A regression pin, not evidence of accuracy: the defaults were tuned on this cohort.
+
+    The bars are the plain script's scores.
+    """
     source = data / "tables/mirna_ibd_germany"
     logistic, mlp = aurocs(validate_table(source, "counts", tmp_path, ["logistic", "mlp"], validation={}))
     assert logistic >= 0.79
@@ -40,15 +41,17 @@ def test_selection_and_smote_find_no_signal_where_there_is_none(data, tmp_path, 
 
 
 @pytest.mark.parametrize(
-    ("name", "subjects", "least"),
+    ("name", "settings", "subjects", "least"),
     [
-        ("analytes_covid_wuhan", 375, 0.7),
-        ("repeated_parkinson_voice", 32, 0.6),
+        ("analytes_covid_wuhan", {"merge_by": "days_from_admission", "merge_width": 1}, 375, 0.85),
+        ("analytes_covid_wuhan", {}, 375, 0.7),  # each report holds only a few of the day's tests
+        ("repeated_parkinson_voice", {}, 32, 0.6),
     ],
 )
-def test_repeated_measurements_are_grouped_by_subject(data, tmp_path, name, subjects, least):
-    run = validate_table(data / "tables" / name, "analytes", tmp_path, [SMALL_RFE])
-    assert read_fold_predictions(run.folds[0]).groupby("subject")["fold"].nunique().tolist() == [1] * subjects
+def test_repeated_measurements_are_grouped_by_subject(data, tmp_path, name, settings, subjects, least):
+    """The bars are regression pins."""
+    run = validate_table(data / "tables" / name, "analytes", tmp_path, [SMALL_RFE], **settings)
+    assert run.folds[0].predictions.groupby("subject")["fold"].nunique().tolist() == [1] * subjects
     assert aurocs(run)[0] > least
 
 
@@ -57,11 +60,9 @@ def test_the_curve_is_the_accuracy_of_each_folds_own_model(tmp_path):
     run = validate(
         cohort(30, visits=2, features=8, effect=0.7, classes=("a", "b", "c")), tmp_path, [one_feature]
     )
-    folds = run.folds[0]
-    curve = accuracy_by_size(
-        run.recipe(one_feature), run.cohort, read_fold_features(folds), read_fold_choices(folds)
-    )
-    assert curve["accuracy"].tolist() == [read_fold_predictions(folds).eval("label == predicted").mean()]
+    (records,) = run.folds
+    curve = accuracy_by_size(Learner(run.results.specs[0]), run.cohort, records)
+    assert curve["accuracy"].tolist() == [records.predictions.eval("label == predicted").mean()]
 
 
 def simulated(name, folder):
@@ -71,7 +72,7 @@ def simulated(name, folder):
 
 
 def test_the_simulated_patients_have_the_papers_shape(tmp_path):
-    cohorts = simulated("analytes_svm_rfe", tmp_path).cohorts
+    cohorts = simulated("analytes_svm_rfe", tmp_path).rows
     sizes = {name: [row["split"] for row in rows].count("train") for name, rows in cohorts.items()}
     assert [sizes[name] for name in ("all_patients", "als_progression", "lmnd_progression")] == [
         692,
@@ -85,12 +86,13 @@ def test_the_simulated_patients_have_the_papers_shape(tmp_path):
 
 def test_the_simulated_children_get_all_the_papers_models(tmp_path):
     study = simulated("mirna_counts_mlp", tmp_path)
-    assert len(study.cohorts["main"]) == 47
+    assert len(study.rows["main"]) == 47
     models = {model.name: model for model in study.analyses["main"].models}
     assert set(models) == {"mlp_smote", "mlp_random", "mlp", "rf", "extra_trees", "mlp_smote_expert"}
     assert len(models["mlp_smote_expert"].features) == 42
 
 
+@pytest.mark.slow
 def test_a_run_gives_the_curve_the_panels_and_the_tests(tmp_path):
     data = cohort(24, visits=2, features=8, effect=2, subject_sd=0.5)
     data.sheet.loc[40:, "split"] = "test"
@@ -98,7 +100,7 @@ def test_a_run_gives_the_curve_the_panels_and_the_tests(tmp_path):
     bloodmark(
         *("run", *write_study(data, tmp_path / "in"), "--models", "svm_rfe", "--out", "out", *QUICK),
         *("--set", "analyses.main.panel.expert_file=our {panel}.txt", "--set", "analyses.main.panel.top=5"),
-        *("--", "--until", "compare_panels", "elimination_curve", "univariate", "biomarkers_table"),
+        *("--", "--until", "work/sections/main/after_scores", "gather_findings"),
         cwd=tmp_path,
     )
 

@@ -3,14 +3,15 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from bloodmark.biomarkers.univariate import holm, univariate_tests
-from bloodmark.jobs.panels import compare_features
 from cohorts import cohort
 from helpers import read_tsv, require
-from in_process import section_text, validate
+from hypothesis import given
+from hypothesis import strategies as st
+from in_process import section_text, split
+
+from bloodmark.biomarkers.univariate import holm, show_univariate, univariate_tests
+from bloodmark.display.section import Section
+from bloodmark.results import AnalysisResults
 
 IN_R = """
 t <- read.csv(file("stdin")); a <- t$label == "a"
@@ -53,9 +54,10 @@ def test_three_classes_are_compared_in_pairs_and_empty_features_are_not_tested()
 
 
 def test_visits_pass_for_evidence_only_when_asked_and_with_a_caution(tmp_path):
-    noise = validate(cohort(20, visits=15, features=40, subject_sd=2), tmp_path, ["logistic"])
+    noise = cohort(20, visits=15, features=40, subject_sd=2)
     for unit in ("subject", "sample"):
-        compare_features(noise.matrix, noise.design, tmp_path / unit, "main", unit, noise.recipe(), False)
+        with Section(tmp_path / unit, "univariate") as part:
+            show_univariate(AnalysisResults(**split(noise, tmp_path, univariate={"unit": unit})), part)
     subjects, visits = (read_tsv(tmp_path / unit / "univariate.tsv") for unit in ("subject", "sample"))
     assert (set(subjects["n_a"]), set(visits["n_a"])) == ({10}, {150})
     assert (subjects["p"] < 0.05).mean() <= 0.15 < 0.4 < (visits["p"] < 0.05).mean()

@@ -5,24 +5,26 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from genotype_cohorts import genotypes
+from helpers import read_tsv
 
 from bloodmark.dataset import Dataset
+from bloodmark.display.section import Section
+from bloodmark.paths import ROOT
 from bloodmark.report.genotypes.counts import (
     carrier_table,
     encoding_sizes,
     forced_errors,
     shared_genotypes,
 )
-from bloodmark.report.trees.rules import risk, rule_table, rule_text, trees_of
-from bloodmark.validation.learner import ModelSpec
-from bloodmark.paths import ROOT
-from bloodmark.display.section import Section
+from bloodmark.report.trees.rules import risk, rule_table, rule_text
 from bloodmark.report.trees.section import add_trees
-from bloodmark.simulate import hla_kir
 from bloodmark.settings.genotypes import GenotypeSettings
+from bloodmark.simulate import hla_kir
+from bloodmark.study.model_spec import ModelSpec
 from bloodmark.tables.genotypes.haplotypes import carries
-from genotype_cohorts import genotypes
-from helpers import read_tsv
+from bloodmark.validation.cross_validation import fit_model
+from bloodmark.validation.learner import Learner
 
 
 def interaction(seed):
@@ -32,6 +34,14 @@ def interaction(seed):
     both = (a == "03").any(axis=1) & (b == "08").any(axis=1)
     labels = np.where(rng.random(500) < np.where(both, 0.85, 0.15), "case", "control")
     return genotypes({"A": map(" ".join, a), "B": map(" ".join, b)}, labels), both
+
+
+def fitted(data, model, positive=None):
+    return fit_model(Learner(ModelSpec(kind=data.kind, model=model, positive=positive)), data)
+
+
+def trees_of(model):
+    return model.estimator.decision_trees(model.names())
 
 
 def meets(data, condition):
@@ -52,10 +62,8 @@ def test_r_is_the_papers():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_planted_interaction_is_the_first_rule(seed):
     data, both = interaction(seed)
-    model = ModelSpec(
-        kind="genotypes", model={"model": "tree", "params": {"max_leaf_nodes": 3}}, positive="case"
-    ).fit(data)
-    first = rule_text(rule_table(trees_of(model)["carrier"], model), model.classes).splitlines()[0]
+    model = fitted(data, {"model": "tree", "params": {"max_leaf_nodes": 3}}, "case")
+    first = rule_text(rule_table(trees_of(model)["carrier"], model), model.outcome.classes).splitlines()[0]
     cases = data.column("label") == "case"
     assert re.match(r"If (A\*03 present and B\*08 present|B\*08 present and A\*03 present), then case", first)
     assert (
@@ -67,7 +75,7 @@ def test_a_planted_interaction_is_the_first_rule(seed):
 
 def test_every_printed_rule_selects_the_people_that_it_counts():
     data, _ = interaction(0)
-    model = ModelSpec(kind="genotypes", model="tree_vote", positive="case").fit(data)
+    model = fitted(data, "tree_vote", "case")
     assert len(trees_of(model)) == 5
     for root in trees_of(model).values():
         for rule in rule_table(root, model).itertuples():
@@ -79,8 +87,8 @@ def test_rules_say_nothing_needless_and_equal_trees_are_shown_once(tmp_path):
     pairs = ["01 01"] * 30 + ["02 02"] * 20 + ["03 03"] * 25 + ["11 11"] * 25
     data = genotypes({"A": pairs}, ["case"] * 50 + ["control"] * 50)
     settings = [{"model": "tree", "name": name, "params": {"encoding": "pair_one_hot"}} for name in "ab"]
-    with Section(tmp_path, "Trees") as section:
-        add_trees(section, [ModelSpec(kind="genotypes", model=model).fit(data) for model in settings])
+    with Section(tmp_path, "trees") as section:
+        add_trees(section, {model["name"]: fitted(data, model) for model in settings})
     assert read_tsv(tmp_path / "tree_rules.tsv").query("model == 'a'")["rule"].tolist() == [
         "A is A*01+A*01",
         "A is A*02+A*02",
@@ -91,10 +99,10 @@ def test_rules_say_nothing_needless_and_equal_trees_are_shown_once(tmp_path):
 
 def test_a_tree_on_numbers_is_drawn_too(tmp_path):
     values = np.column_stack([np.zeros(40) + np.arange(40) % 3, np.arange(40.0)])
-    sheet = pd.DataFrame({"label": ["low"] * 25 + ["high"] * 15})
+    sheet = pd.DataFrame({"label": ["low"] * 25 + ["high"] * 15, "group": np.arange(40)})
     data = Dataset("analytes", values, np.array(["noise", "IL-6"]), np.arange(40).astype(str), sheet=sheet)
-    with Section(tmp_path, "Trees") as section:
-        add_trees(section, [ModelSpec(kind="analytes", model="tree", positive="high").fit(data)])
+    with Section(tmp_path, "trees") as section:
+        add_trees(section, {"tree": fitted(data, "tree", "high")})
     rule = read_tsv(tmp_path / "tree_rules.tsv").iloc[0]
     assert rule["rule"].startswith("IL-6 > ")
     assert (rule["call"], rule["n_high"], rule["n_low"], rule["R"]) == ("high", 15, 0, 100)
@@ -135,10 +143,11 @@ def test_the_simulated_cohort_has_the_papers_design():
     }
 
 
+@pytest.mark.slow
 def test_the_papers_config_finds_what_was_planted(tmp_path):
     config = tmp_path / "short.yaml"
     config.write_text(f"extends: {ROOT / 'config/papers/hla_kir_simulated.yaml'}\nmodels: [tree_vote]\n")
-    sections = [f"work/sections/leave_one_out/{part}" for part in ("trees", "genotypes")]
+    sections = "work/sections/leave_one_out/after_scores"
     options = [
         "--snakefile",
         ROOT / "Snakefile",
@@ -149,8 +158,8 @@ def test_the_papers_config_finds_what_was_planted(tmp_path):
         "--cores",
         "1",
     ]
-    subprocess.run([sys.executable, "-m", "snakemake", *sections, *options], cwd=tmp_path, check=True)
-    trees, described = (tmp_path / "out" / section for section in sections)
+    subprocess.run([sys.executable, "-m", "snakemake", sections, *options], cwd=tmp_path, check=True)
+    trees, described = (tmp_path / "out" / sections / part for part in ("trees", "genotypes"))
     rules = read_tsv(trees / "tree_rules.tsv").query("encoding == 'carrier'").sort_values("R")
     assert {"DRB1*03 present", "C*06 present"} <= set(rules["rule"].iloc[-1].split(" and "))
     gap = read_tsv(described / "training_gap.tsv").set_index("scored_on")["balanced_accuracy"]

@@ -1,16 +1,16 @@
 import pandas as pd
 import pytest
 
-from bloodmark.errors import InputError
-from bloodmark.papers.figure_tables import Results, figure_table
 from bloodmark.depth.sweep import KEYS
-from bloodmark.validation.protocols import SCORE_COLUMNS
-from bloodmark.papers.figures import add_figure
 from bloodmark.display.section import Section
-from bloodmark.settings.loading import validated
+from bloodmark.errors import InputError
+from bloodmark.papers.figure_tables import SeriesResults, figure_table
+from bloodmark.papers.figures import add_figure
 from bloodmark.settings.figures import FigureSettings
+from bloodmark.settings.loading import validated
 from bloodmark.settings.study import StudyConfig
 from bloodmark.study.study import load_study
+from bloodmark.validation.metrics import SCORE_COLUMNS
 
 
 @pytest.mark.parametrize(
@@ -33,8 +33,8 @@ def test_a_mistaken_figure_is_refused_before_any_work(figure, cause):
 def test_an_analysis_with_no_score_at_all_is_drawn_as_not_estimable(tmp_path, show):
     figure = FigureSettings(name="../$x$", show=show, series={"analysis": "a", "title": r"$\nonsense$ {}"})
     nothing = pd.DataFrame(columns=[*KEYS, *SCORE_COLUMNS])
-    table = figure_table(figure, [Results({}, nothing, nothing)])
+    table = figure_table(figure, [SeriesResults({}, nothing, nothing)])
     assert table["note"].tolist() == ["not estimable"]
-    with Section(tmp_path, "Comparisons") as section:
+    with Section(tmp_path, "comparisons") as section:
         add_figure(section, figure, table)
     assert len(list(tmp_path.glob("*.png"))) == 1

@@ -1,11 +1,11 @@
 import openpyxl
 import pytest
 
-from bloodmark.errors import InputError
 from bloodmark.biomarkers.panels import overlap
-from bloodmark.settings.loading import validated
+from bloodmark.errors import InputError
 from bloodmark.io.feature_list import read_feature_list
 from bloodmark.settings.analysis import Analysis
+from bloodmark.settings.loading import validated
 
 NAMES = ["hsa-let-7i-3p", "hsa-miR-484", "007"]
 SELECTING = {"model": "mlp", "select": "linear_svm", "top": 5, "oversample": "smote"}

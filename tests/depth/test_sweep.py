@@ -3,30 +3,31 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from in_process import typed_sheet
 from scipy.sparse import csr_array
 
 from bloodmark.dataset import Dataset
-from bloodmark.errors import InputError
 from bloodmark.depth.sweep import (
     enough_depth,
     first_block_advantage,
     predictions_on,
     sub_datasets,
 )
-from bloodmark.validation.protocols import GROUPED, scores_by, stacked
-from bloodmark.validation.cohort import pose
-from bloodmark.validation.learner import ModelSpec
-from bloodmark.settings.loading import validated
+from bloodmark.errors import InputError
 from bloodmark.settings.analysis import Analysis, ValidationSettings
 from bloodmark.settings.fragments import FragmentSettings
+from bloodmark.settings.loading import validated
+from bloodmark.study.model_spec import ModelSpec
+from bloodmark.validation.cohort import build_design
+from bloodmark.validation.metrics import stacked
+from bloodmark.validation.protocols import GROUPED
 
 SUBJECTS, FEATURES = 60, 80
-RECIPES = [ModelSpec(kind="reads", model="logistic", positive="case")]
+SPECS = [ModelSpec(kind="reads", model="logistic", positive="case")]
 ANALYSIS = Analysis(validation={"folds": 3, "repeats": 1})
-ROWS = [
-    {"sample": f"s{n}", "subject": f"s{n}", "label": ("case", "control")[n % 2], "split": "train"}
-    for n in range(SUBJECTS)
-]
+SHEET = typed_sheet(
+    {"sample": [f"s{n}" for n in range(SUBJECTS)], "label": np.resize(["case", "control"], SUBJECTS)}
+)
 
 
 def matrix(folds):
@@ -35,14 +36,14 @@ def matrix(folds):
     levels = np.repeat(rng.lognormal(5, 0.4, (SUBJECTS, 1, FEATURES)), len(folds), axis=1)
     levels[::2, :, :10] *= np.array(folds)[:, None]
     counts = rng.poisson(levels).reshape(-1, FEATURES)
-    samples = np.repeat([row["sample"] for row in ROWS], len(folds))
+    samples = np.repeat(SHEET.ids, len(folds))
     names = np.arange(FEATURES).astype(bytes)
     return Dataset("reads", csr_array(counts), names, samples, totals=counts.sum(axis=1))
 
 
 @pytest.fixture(scope="module")
-def question():
-    return pose(matrix([1]), ROWS, ANALYSIS, 1)
+def cohort():
+    return build_design(matrix([1]), SHEET, ANALYSIS, 1).cohort(matrix([1]))
 
 
 @pytest.mark.parametrize(
@@ -76,17 +77,17 @@ def test_the_first_block_is_called_better_only_if_it_is(cohort, folds, differs):
         [
             table.assign(size=0.3, sub_dataset=name)
             for name, rows in sub_datasets(matrix(folds), 3, FragmentSettings())
-            for table in predictions_on(rows, cohort, RECIPES, [])
+            for table in predictions_on(rows, cohort, SPECS, [])
         ]
     )
-    assert (first_block_advantage(predictions, cohort, 1)["ci_low"].iloc[-1] > 0) == differs
+    assert (first_block_advantage(predictions, cohort.scorer)["ci_low"].iloc[-1] > 0) == differs
 
 
 def test_fragments_without_signal_score_well_only_under_the_leaky_protocol(cohort):
     leaky = [ValidationSettings(folds=3, repeats=1)]
-    predictions = stacked(list(predictions_on(matrix([1] * 5), cohort, RECIPES, leaky)))
+    predictions = stacked(list(predictions_on(matrix([1] * 5), cohort, SPECS, leaky)))
     assert (predictions["protocol"] == GROUPED).sum() == SUBJECTS, "fragments are pooled by sample"
-    auroc = scores_by(predictions, ["protocol"], cohort, 1).query("metric == 'auroc'").set_index("protocol")
+    auroc = cohort.scorer.by(predictions, "protocol").query("metric == 'auroc'").set_index("protocol")
     assert auroc["value"]["leaky, 3 folds"] > 0.9
     assert auroc["ci_low"][GROUPED] < 0.5 < auroc["ci_high"][GROUPED]
 
@@ -94,9 +95,9 @@ def test_fragments_without_signal_score_well_only_under_the_leaky_protocol(cohor
 def test_an_empty_block_is_left_out_of_a_sweep_and_stops_an_analysis(cohort):
     rows = matrix([1])
     rows = replace(rows, totals=np.where(rows.samples == "s7", 0, rows.totals))
-    assert not list(predictions_on(rows, cohort, RECIPES, []))
+    assert not list(predictions_on(rows, cohort, SPECS, []))
     with pytest.raises(InputError, match="'s7' has too few reads to fill its fragments"):
-        pose(rows, ROWS, ANALYSIS, 1, whole=matrix([1]))
+        build_design(rows, SHEET, ANALYSIS, 1, whole=matrix([1]))
 
 
 @pytest.mark.parametrize(

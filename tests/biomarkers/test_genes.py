@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 from scipy.stats import false_discovery_control, fisher_exact
 
-from bloodmark.errors import InputError
 from bloodmark.biomarkers.enrichment import background, enrichment
-from bloodmark.biomarkers.signatures import membership, pairwise_overlap, regions, signature
 from bloodmark.biomarkers.genes import read_gene_sets, read_probe_map
+from bloodmark.biomarkers.overlap import membership, pairwise_overlap, regions
+from bloodmark.biomarkers.signatures import signature
+from bloodmark.errors import InputError
+from bloodmark.validation.fold_files import FoldRecords
 
 PROBES = ["1007_s_at", "1053_at", "117_at", "121_at"]
 GENES = {"1007_s_at": "DDR1 /// MIR4640", "1053_at": "RFC2", "121_at": "PAX8"}
@@ -88,7 +90,9 @@ def test_go_finds_a_planted_process_and_nothing_in_random_probes(data):
 
 def test_stability_counts_the_folds_that_put_a_feature_in_their_own_signature():
     folds = pd.DataFrame({"repeat": 1, "fold": [1, 1, 1, 2, 2, 2], "feature": list("abcacb")})
-    table = signature(pd.Series({"a": 0.5, "b": 0.3, "c": 0.2}), folds, 2, {"a": "A"})
+    table = signature(
+        pd.Series({"a": 0.5, "b": 0.3, "c": 0.2}), FoldRecords(pd.DataFrame(), folds, []), 2, {"a": "A"}
+    )
     assert table.to_numpy().tolist() == [["a", "A", 0.5, 1.0], ["b", "", 0.3, 0.5]]
 
 

@@ -3,28 +3,26 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from cohorts import cohort, with_columns
+from helpers import read_tsv
+from in_process import split
 from scipy import stats
 from sklearn.decomposition import PCA
 
-from bloodmark.report.cohort import show_cohort
 from bloodmark.display.pca import project
 from bloodmark.display.section import Section
+from bloodmark.report.cohort import show_cohort
 from bloodmark.report.structure import show_structure
-from bloodmark.settings.genotypes import GenotypeSettings
-from bloodmark.settings.tables import PreprocessSettings
-from cohorts import cohort
-from helpers import read_tsv
+from bloodmark.results import AnalysisResults
 
 
 def test_the_cohort_table_counts_each_subject_once(tmp_path):
-    sheet = cohort(20, visits=3, classes=("control", "MS")).sheet
+    data = cohort(20, visits=3, classes=("control", "MS"))
     person = np.arange(60) // 3
     age, female = 30 + np.arange(20) + 15 * (np.arange(20) % 2), np.arange(20) % 4 > 0
-    sheet = sheet.assign(
-        age=age[person].astype(str), sex=np.where(female[person], "F", "m"), tube=sheet["sample"]
-    )
+    data = with_columns(data, age=age[person], sex=np.where(female[person], "F", "m"), tube=data.samples)
     with Section(tmp_path, "") as section:
-        show_cohort(section, sheet, "MS")
+        show_cohort(AnalysisResults(**split(data, tmp_path)), section)
     tests = read_tsv(tmp_path / "cohort_tests.tsv").set_index("characteristic")["p"]
     expected = {
         "age": stats.ttest_ind(age[1::2], age[::2], equal_var=False).pvalue,
@@ -54,8 +52,7 @@ def test_figures_show_what_batch_correction_did(tmp_path):
     sheet.loc[28:, "split"] = "test"
     data = replace(data, values=(data.values + (batch == "one")[:, None] * shift) / 4, sheet=sheet)
     with Section(tmp_path, "") as section:
-        settings = PreprocessSettings(combat=True)
-        show_structure(section, data.take(range(28)), data.take(range(28, 32)), settings, GenotypeSettings())
+        show_structure(AnalysisResults(**split(data, tmp_path, preprocess={"combat": True})), section)
     blocks = json.loads((tmp_path / "section.json").read_text())["blocks"]
     figures = {block["file"]: block["caption"] for block in blocks if block["type"] == "figure"}
     assert list(figures) == ["pca", "class_centroids", "replicate_clustering"]

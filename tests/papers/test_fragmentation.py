@@ -4,14 +4,14 @@ import json
 import re
 
 import pytest
-
-from bloodmark.paths import ROOT
-from bloodmark.simulate import fragmentation
-from bloodmark.settings.loading import read_file
-from bloodmark.io.tsv import write_rows
 from helpers import bloodmark, read_tsv, require
 
-pytestmark = pytest.mark.xdist_group("fragmentation")
+from bloodmark.io.tsv import write_rows
+from bloodmark.paths import ROOT
+from bloodmark.settings.loading import read_file
+from bloodmark.simulate import fragmentation
+
+pytestmark = [pytest.mark.xdist_group("fragmentation"), pytest.mark.slow]
 
 PAPERS = ROOT / "config/papers"
 # One of each kind of figure.
@@ -111,4 +111,4 @@ def test_the_real_config_plans_every_experiment_from_a_sheet_of_runs(tmp_path, e
     printed = planned.stdout + planned.stderr
     assert set(re.findall(r"work/protocols/(ex\d\d)", printed)) == {f"ex0{n}" for n in range(1, 10)}
     assert ("work/blocks/" in printed) == (engine == "tools")
-    assert "rule comparisons" in printed
+    assert "work/study_sections/after_analyses" in printed
