@@ -26,16 +26,14 @@ from bloodmark.runtime.runner import load_job, long_lived, run_job, use_one_thre
 PR_SET_PDEATHSIG = 1
 # Imported one at a time while no job is waiting, in the order in which a study needs them.
 ANALYSIS_MODULES = (
+    *("pandas", "pyarrow.parquet", "pyarrow.dataset", "scipy.sparse", "scipy.stats", "sklearn.base"),
     *(
-        "pandas",
-        "pyarrow.parquet",
-        "scipy.sparse",
-        "scipy.stats",
-        "sklearn.base",
         "bloodmark.validation.steps",
+        "bloodmark.models.auto",
+        "matplotlib.figure",
+        "bloodmark.display.warm_up",
     ),
-    *("bloodmark.models.auto", "matplotlib.figure", "bloodmark.display.warm_up", "bloodmark.report.steps"),
-    *("bloodmark.audit.steps", "bloodmark.biomarkers.steps"),
+    *("bloodmark.report.steps", "bloodmark.audit.steps", "bloodmark.biomarkers.steps"),
 )
 # Else glibc hands each freed array back to the system, and a fold pays to have its pages cleared again.
 REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}

@@ -1,10 +1,10 @@
 """Ridge regression on class indicators, with the classes weighted equally, for several penalties at once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import dposv
 
 from bloodmark.models.splitting import Split
 
@@ -20,10 +20,11 @@ def ridge(X: np.ndarray, codes: np.ndarray, fold: Split, penalties: Iterable[flo
     share, roots, targets = balanced(codes[train])
     centre = share @ X[train]
     design = (X[train] - centre) * roots
-    return [
-        Linear((X[test] - centre) @ weights, weights, -centre @ weights)
-        for weights in solutions(design.T @ design, design.T @ targets, penalties)
-    ]
+    if design.shape[1] > len(design):  # the same weights, from the smaller system
+        solved = (design.T @ dual for dual in solutions(design @ design.T, targets, penalties))
+    else:
+        solved = solutions(design.T @ design, design.T @ targets, penalties)
+    return [Linear((X[test] - centre) @ weights, weights, -centre @ weights) for weights in solved]
 
 
 def dual_ridge(gram: np.ndarray, codes: np.ndarray, fold: Split, penalties: Iterable[float]) -> list[Linear]:
@@ -52,10 +53,13 @@ def balanced(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return share, roots, (np.eye(len(sizes))[codes] - 1 / len(sizes)) * roots
 
 
-def solutions(products: np.ndarray, targets: np.ndarray, penalties: Iterable[float]) -> Iterator[np.ndarray]:
+def solutions(
+    products: np.ndarray, targets: np.ndarray, penalties: Iterable[float]
+) -> Generator[np.ndarray, None, None]:
     for penalty in penalties:
         penalised = products.copy(order="F")
         penalised[np.diag_indices(len(products))] += penalty + 1e-9
-        yield cho_solve(
-            cho_factor(penalised, overwrite_a=True, check_finite=False), targets, check_finite=False
-        )
+        _, solution, failed = dposv(penalised, targets, overwrite_a=True)
+        if failed:
+            raise np.linalg.LinAlgError("The penalised products are not positive definite.")
+        yield solution

@@ -7,7 +7,6 @@ import numpy as np
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from bloodmark.models.svm_rfe.criterion import criterion
 from bloodmark.storable import stored
 
 CONSTANT_BELOW = 1e-5
@@ -85,6 +84,8 @@ class Elimination:
 
     def rank(self, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, dict[int, Machines]]:
         """Columns from best to worst, and the SVMs met on the way by their number of features."""
+        from bloodmark.models.svm_rfe.criterion import criterion  # numba, which only fitting needs
+
         varies = X.std(axis=0) > CONSTANT_BELOW
         order = np.argsort(~varies, kind="stable")
         remaining = int(varies.sum())
