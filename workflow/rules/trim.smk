@@ -1,5 +1,8 @@
 # From each sample's reads to its collapsed table: in one pass, or by FastQC, Trimmomatic, Biopython and seqkit.
 
+from bloodmark.reads.tools.programs import blame
+from bloodmark.runtime.runner import ERRORS
+
 if READS.engine == "builtin":
 
     rule collapse_reads:
@@ -64,15 +67,18 @@ else:
         params:
             stem="",
             ending=".fastq.gz",
+            blame=blame("fastqc", ERRORS),
         # FastQC ends with status 0 whatever became of a file, so its page is looked for.
         shell:
             """
+            log={log}
+            trap {params.blame:q} ERR
             mkdir -p {output.pages}
             for lane in $(cat {input.staged}/fastqc.txt); do
-                fastq={input.reads}/$lane{params.stem}{params.ending}
+                fastq={input.reads}/$lane"{params.stem}{params.ending}"
                 test -s $fastq || continue
                 fastqc --quiet --format fastq --outdir {output.pages} --dir {output.pages} $fastq 2>&1 | tee -a {log} >&2
-                test -s {output.pages}/$lane{params.stem}"_fastqc.html"
+                test -s {output.pages}/$lane"{params.stem}_fastqc.html"
             done
             """
 
@@ -94,9 +100,12 @@ else:
             runtime=scaled(10, per_input_mb=0.01),
         params:
             trimmomatic=lambda wildcards, input: command("trimmomatic", under_conda=this_run.uses_conda),
+            blame=blame("trimmomatic", ERRORS),
         # Each lane has its own steps, such as TRAILING:20 ILLUMINACLIP:adapter.fasta:1:30:2 HEADCROP:4 MINLEN:1.
         shell:
             """
+            log={log}
+            trap {params.blame:q} ERR
             mkdir -p {output.trimmed} {output.logs}
             while read -r lane phred steps; do
                 {params.trimmomatic} -threads {threads} -phred$phred {input.staged}/$lane.fastq.gz \\
@@ -117,6 +126,7 @@ else:
         params:
             stem="_after",
             ending=".fastq",
+            blame=blame("fastqc", ERRORS),
 
     rule convert_reads:
         input:
@@ -146,8 +156,8 @@ else:
 
     rule seqkit:
         input:
-            rules.convert_reads.output.fasta,
-            rules.convert_reads.output.kept,
+            fasta=rules.convert_reads.output.fasta,
+            kept=rules.convert_reads.output.kept,
             sequences=SEQUENCES,
         output:
             folder=directory("work/blocks/{sample}/{blocks}"),
@@ -164,10 +174,12 @@ else:
                 sample=lambda wildcards: sample_of(wildcards).id,
                 seed=study.config.seed,
             ),
+            blame=blame("seqkit", ERRORS),
         # The blocks of `split -p`, which would hold the file in memory. `split2 -p` deals reads in rotation.
         shell:
             job(
                 "tools:collapse_blocks",
-                after="size=$(( ($(cat {input[1]}) + {wildcards.blocks} - 1) / {wildcards.blocks} )); test $size = 0 || "
-                "seqkit split2 --by-size $size --threads 1 --out-dir {output.folder} {input[0]} 2>{log}; ",
+                after="log={log}; trap {params.blame:q} ERR; "
+                "size=$(( ($(cat {input.kept}) + {wildcards.blocks} - 1) / {wildcards.blocks} )); test $size = 0 || "
+                "seqkit split2 --by-size $size --threads 1 --out-dir {output.folder} {input.fasta} 2>{log}; trap - ERR; ",
             )

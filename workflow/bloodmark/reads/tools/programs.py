@@ -1,6 +1,8 @@
 """The outside programs: what they are called, how to get them, and what to say when one fails."""
 
+import shlex
 import shutil
+from pathlib import Path
 
 from bloodmark.errors import InputError
 
@@ -32,4 +34,12 @@ def failure(program: str, printed: str) -> InputError:
     return InputError(
         f"{program} did not finish ({' '.join(lines[-4:]) or 'it printed nothing'}). Check that it runs by itself "
         "and that the disk has room, or set reads.engine to `builtin`."
+    )
+
+
+def blame(program: str, errors: Path) -> str:
+    """A command for a rule's `trap`. It leaves the failure in `errors`, with the last lines of the file $log."""
+    cause = shlex.quote(str(failure(program, "%s")))
+    return (
+        f'mkdir -p {errors}; printf {cause} "$(tail -n 4 $log | paste -sd " " -)" >{errors}/$HOSTNAME-$$.txt'
     )

@@ -42,14 +42,18 @@ def convert_reads(
     kept.write_text(str(0 if measured["input"] == COLLAPSED else measured["reads_kept"]))
 
 
-def collapse_blocks(sequences: Path, folder: Path, blocks: int, sample: str, seed: int) -> None:
-    """Replace seqkit's FASTA files in `folder` by a table for each block, with empty ones for those that it lacks."""
+def collapse_blocks(
+    fasta: Path, kept: Path, sequences: Path, folder: Path, blocks: int, sample: str, seed: int
+) -> None:
+    """Replace seqkit's parts of `fasta` in `folder` by a table for each block, with empty ones for any that it lacks."""
     whole = read_table(sequences)
     with_umis = whole.umis is not None
     # Numbers are padded to three digits only.
-    parts = sorted(folder.glob("*.fasta*"), key=lambda path: (len(path.name), path.name))
+    parts = sorted(
+        folder.glob(f"{Path(fasta.stem).stem}.part_*"), key=lambda path: (len(path.name), path.name)
+    )
     tables: Iterator[CollapsedTable] = (collapse_fasta(part, with_umis) for part in parts)
-    if not parts:
+    if not int(kept.read_text()):
         tables = map(compact, cut(whole, None, blocks, range(1, blocks + 1), sample, seed))
     folder.mkdir(parents=True, exist_ok=True)
     for block in range(1, blocks + 1):
