@@ -54,3 +54,6 @@ onsuccess:
 
 onerror:
     lifecycle.after_failure()
+
+
+this_run.keep_hooks()
