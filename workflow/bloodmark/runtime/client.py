@@ -9,7 +9,7 @@ ADDRESS = "BLOODMARK_WORKER"
 
 def main(name: str, log: str) -> int:
     with socket.socket(socket.AF_UNIX) as worker:
-        if ADDRESS in os.environ and worker.connect_ex(f"\0{os.environ[ADDRESS]}") == 0:
+        if os.environ.get(ADDRESS, "off") != "off" and worker.connect_ex(f"\0{os.environ[ADDRESS]}") == 0:
             words = [name, log, os.getcwd(), *map("=".join, os.environ.items())]  # noqa: PTH109 (a slow import)
             socket.send_fds(worker, [b"\0"], [0, 1, 2])
             worker.sendall(os.fsencode("\0".join(words) + "\0\0"))
