@@ -14,14 +14,13 @@ from bloodmark.settings.models import ModelSettings
 @dataclass(frozen=True)
 class Stage:
     module: str  # in bloodmark; it holds the jobs' functions
-    code: tuple[
-        str, ...
-    ] = ()  # files and folders, in the package or `resources/`, whose edits rerun the jobs
+    code: tuple[str, ...] = ()  # files and folders of the package or `resources/` whose edits rerun the jobs
     libraries: tuple[str, ...] = ()  # whose upgrades do
 
 
 READING = ("io", "dataset.py", "matrices.py")
-TRIMMING = ("reads", "io/text.py", "io/numbers.py", "io/spellings.py", "resources/kits.tsv")
+KITS = ("reads/kits.py", "io/spellings.py", "resources/kits.tsv")
+TRIMMING = ("reads", "io/text.py", "io/numbers.py", *KITS)
 SPLITTING = (*READING, "settings", "study", "kinds", "preprocess", "validation", "models/splitting.py")
 # A model that has a folder of its own is added by the jobs that fit it.
 FITTING = (*SPLITTING, "storable.py", "models/*.py", "reads/table.py")
@@ -32,11 +31,11 @@ STAGES = {
     # A verified download is as good from any release.
     "fetch": Stage("archive.steps"),
     "mirbase": Stage("biomarkers.mirbase"),
-    "simulate": Stage("simulate.steps", ("simulate", "io/tsv.py", "reads/kits.py", "resources/kits.tsv")),
+    "simulate": Stage("simulate.steps", ("simulate", "io/tsv.py", *KITS)),
     "trim": Stage("reads.steps", TRIMMING),
     "tools": Stage("reads.tools.steps", TRIMMING),
     "count": Stage("features.steps", (*TRIMMING, *READING, "features")),
-    "table": Stage("kinds._steps", (*READING, "tables", "kinds")),
+    "table": Stage("kinds._steps", (*READING, "tables", "kinds", "settings")),
     "split": Stage("validation.steps", SPLITTING, NUMERICS),
     "fit": Stage("validation.steps", FITTING, NUMERICS),
     "final": Stage("model_file.steps", (*FITTING, "model_file"), NUMERICS),
@@ -66,10 +65,14 @@ def code_version(code: tuple[str, ...], libraries: tuple[str, ...] = ()) -> str:
     return hashlib.sha256(b"".join(map(digest, parts))).hexdigest()[:12]
 
 
-def model_version(models: Iterable[ModelSettings]) -> str:
-    """Of the folders in `models/` that hold these models."""
+def model_code(models: Iterable[ModelSettings]) -> tuple[str, ...]:
+    """The folders in `models/` that hold these models."""
     packages = {model.traits.builder.partition(":")[0].rpartition(".")[0] for model in models}
-    return code_version(tuple(f"models/{package}" for package in sorted(packages - {""})))
+    return tuple(f"models/{package}" for package in sorted(packages - {""}))
+
+
+def model_version(models: Iterable[ModelSettings]) -> str:
+    return code_version(model_code(models))
 
 
 def fingerprint(paths: Iterable[Path | None]) -> list[tuple[int, int]]:
