@@ -29,6 +29,7 @@ groups:
   fit_final: models
   score: scores
   gather_folds: tables
+  describe: sections
 # How many unconnected jobs, or chains of them, go in one.
 group-components:
   samples: 16
@@ -37,3 +38,4 @@ group-components:
   models: 4
   scores: 16
   tables: 32
+  sections: 8

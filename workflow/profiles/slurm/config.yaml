@@ -24,6 +24,7 @@ groups:
   fit_final: models
   score: scores
   gather_folds: tables
+  describe: sections
 # How many unconnected jobs, or chains of them, go in one.
 group-components:
   samples: 16
@@ -32,3 +33,4 @@ group-components:
   models: 4
   scores: 16
   tables: 32
+  sections: 8
