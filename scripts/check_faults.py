@@ -16,9 +16,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
+from bloodmark.io.tsv import write_rows
 from bloodmark.paths import PACKAGE, ROOT
 from bloodmark.simulate import demo
-from bloodmark.io.tsv import write_rows
 
 TABLES = ("qc.tsv", "metrics.tsv", "predictions.tsv", "biomarkers.tsv", "audit.tsv")
 SAMPLES = 24
@@ -68,6 +70,20 @@ def trimmed_at(out: Path) -> dict[str, int]:
     return {path.name: path.stat().st_mtime_ns for path in out.glob("sequences/*.parquet")}
 
 
+def survivors(session: int) -> list[str]:
+    """The commands of a killed run that are still there after a few seconds: its worker, jobs or their clients."""
+    deadline = time.monotonic() + 10
+    while True:
+        left = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):  # it ended meanwhile
+                if os.getsid(process.pid) == session and process.status() != psutil.STATUS_ZOMBIE:
+                    left.append(" ".join(process.cmdline()))
+        if not left or time.monotonic() > deadline:
+            return left
+        time.sleep(0.05)
+
+
 def kills(trial: Trial, count: int) -> str:
     """Runs are killed again and again; each that gets to its end is compared, and a new one begun."""
     rng, killed, finished = random.Random(1), 0, 0
@@ -80,11 +96,12 @@ def kills(trial: Trial, count: int) -> str:
                 assert process.returncode == 0, messages
                 break
             os.killpg(process.pid, signal.SIGKILL)
+            assert not (left := survivors(process.pid)), left
             process.communicate()
             killed += 1
         assert trial.finish(out) == trial.clean
         finished += 1
-    return f"{killed} kills over {finished} runs"
+    return f"{killed} kills over {finished} runs; no worker or job left"
 
 
 def full_disk(trial: Trial) -> str:
@@ -126,12 +143,26 @@ def replaced_input(trial: Trial) -> str:
     return "by an older file; one sample trimmed again"
 
 
+def copy_package(folder: Path) -> Path:
+    """A copy to edit, in a checkout of links. With its parent on PYTHONPATH, it is the one that runs."""
+    copy = shutil.copytree(PACKAGE, folder / "workflow/bloodmark", ignore=shutil.ignore_patterns("shipped"))
+    for name in (
+        "Snakefile",
+        "workflow/rules",
+        "workflow/profiles",
+        "config",
+        "envs",
+        "resources",
+        "scripts",
+    ):
+        (folder / name).symlink_to(ROOT / name)
+    return copy
+
+
 def upgrade(trial: Trial) -> str:
     """An older release is played by a copy of the package whose scores are wrong."""
-    older = trial.folder / "older/bloodmark"
-    shutil.copytree(PACKAGE, older)
-    (older / "shipped").symlink_to(ROOT)
-    scoring = older / "models/scoring.py"
+    older = copy_package(trial.folder / "older")
+    scoring = older / "validation/scoring.py"
     scoring.write_text(scoring.read_text().replace("found - positives / 2", "found / 2"))
     out = trial.folder / "upgraded"
     assert trial.finish(out, PYTHONPATH=str(older.parent)) != trial.clean

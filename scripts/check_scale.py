@@ -4,6 +4,7 @@ Fails if a job takes more than 4 GB, or planning takes more than 15 times Snakem
 """
 
 import argparse
+import csv
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,6 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from benchmarks.libraries import join_files, source, write_reads, write_sheet
 from benchmarks.studies import write_study
@@ -58,38 +58,41 @@ class Trial:
         start = time.perf_counter()
         with (self.folder / "log").open("w+") as log:
             process = subprocess.Popen(self.command(*arguments), stdout=log, stderr=log, cwd=self.folder)
-            steps = watch(process)
+            own_peak = watch(process)
             if process.returncode:
                 log.seek(0)
                 raise SystemExit(log.read()[-3000:])
-        print("\n| Step | Jobs seen | Seconds, summed | Peak MB of a job |\n| --- | --- | --- | --- |")
+        steps = {"Snakemake": [(time.perf_counter() - start, own_peak)]} | usage_by_rule(
+            self.folder / "out/benchmarks"
+        )
+        print("\n| Step | Jobs | Seconds, summed | Peak MB of a job |\n| --- | --- | --- | --- |")
         for name, jobs in steps.items():
-            seconds, peaks = zip(*jobs.values(), strict=True)
+            seconds, peaks = zip(*jobs, strict=True)
             print(f"| {name} | {len(jobs)} | {sum(seconds):.1f} | {max(peaks):.0f} |")
-        peak = max(peak for jobs in steps.values() for _, peak in jobs.values())
+        peak = max(peak for jobs in steps.values() for _, peak in jobs)
         print(f"\n{time.perf_counter() - start:.0f} s on {self.cores} cores; {peak:.0f} MB a job at most")
         return peak <= MAX_MB
 
 
-def watch(workflow: subprocess.Popen[bytes]) -> dict[str, dict[int, tuple[float, float]]]:
-    """By step and process: the seconds that it was seen for, and the most memory that it ever held."""
-    steps: dict[str, dict[int, tuple[float, float]]] = defaultdict(dict)
-    parent, first_seen = psutil.Process(workflow.pid), dict[int, float]()
+def watch(workflow: subprocess.Popen[bytes]) -> float:
+    """Wait for the run. Returns the most memory that Snakemake itself held, in MB."""
+    peak = 0.0
     while workflow.poll() is None:
-        for process in (parent, *parent.children(recursive=True)):
-            with suppress(psutil.Error, OSError, IndexError):  # it ended meanwhile
-                words = process.cmdline()
-                if process is parent or words[1].endswith("job.py"):
-                    status = Path(f"/proc/{process.pid}/status").read_text()
-                    peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
-                    name = "Snakemake" if process is parent else words[2]
-                    now = time.perf_counter()
-                    steps[name][process.pid] = (
-                        now - first_seen.setdefault(process.pid, now) + POLL_SECONDS,
-                        peak,
-                    )
+        with suppress(OSError, IndexError):  # it ended meanwhile
+            status = Path(f"/proc/{workflow.pid}/status").read_text()
+            peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
         time.sleep(POLL_SECONDS)
-    return steps
+    return peak
+
+
+def usage_by_rule(benchmarks: Path) -> dict[str, list[tuple[float, float]]]:
+    """The seconds and peak memory that each job recorded."""
+    rules = defaultdict(list)
+    for path in sorted(benchmarks.rglob("*.tsv"), key=lambda path: path.stat().st_mtime):
+        [row] = csv.DictReader(path.read_text().splitlines(), delimiter="\t")
+        rule = path.relative_to(benchmarks).with_suffix("").parts[0]
+        rules[rule].append((float(row["s"]), float(row["max_rss"])))
+    return rules
 
 
 def paper_size(trial: Trial) -> bool:

@@ -1,6 +1,7 @@
 """Trim files with both engines, and print where and why they differ as a Markdown table."""
 
 import argparse
+import subprocess
 import tempfile
 from collections import Counter
 from dataclasses import replace
@@ -11,12 +12,14 @@ import numpy as np
 from bloodmark.reads.engine import collapse
 from bloodmark.reads.files import open_reads
 from bloodmark.reads.layout import inspect_file
-from bloodmark.reads.table import CollapsedTable
-from bloodmark.reads.tools import staging, trimmomatic
-from bloodmark.reads.tools.conversion import trimmed_reads
-from bloodmark.reads.tools.engine import collapse_trimmed
-from bloodmark.reads.trimming import Trimmer
 from bloodmark.reads.options import Counting, Trimming
+from bloodmark.reads.table import CollapsedTable
+from bloodmark.reads.tools.conversion import collapse_trimmed, trimmed_reads
+from bloodmark.reads.tools.programs import command, require
+from bloodmark.reads.tools.staging import read_plan
+from bloodmark.reads.tools.steps import stage_reads
+from bloodmark.reads.tools.trimmomatic import check_log
+from bloodmark.reads.trimming import Trimmer
 
 CAUSES = ("Quality rule", "Adapter stub", "Adapter errors")
 STUB = 9  # adapter bases at a read's end, below which the built-in engine allows no error
@@ -33,9 +36,23 @@ def builtin_inserts(path: Path, trimming: Trimming) -> list[str]:
     return inserts
 
 
-def tool_inserts(folder: Path, trimming: Trimming) -> list[str]:
-    [lane], _ = staging.read_plan(folder)
-    trimmomatic.trim(lane, folder, trimming.quality, folder)
+def trim_with_tools(paths: list[Path], trimming: Trimming, folder: Path) -> None:
+    """What the rules `stage_reads` and `trimmomatic` do, all in one folder."""
+    require("trimmomatic")
+    stage_reads(paths, trimming, folder)
+    lines = (folder / "trimmomatic.txt").read_text().splitlines()
+    for lane, line in zip(read_plan(folder)[0], lines, strict=True):
+        _, phred, *steps = line.split()
+        files = map(str, (lane.raw(folder), lane.trimmed(folder)))
+        with (folder / f"{lane.name}.log").open("w") as log:
+            words = [*(command("trimmomatic") or ()), "-threads", "1", f"-phred{phred}", *files, *steps]
+            subprocess.run(words, stdin=subprocess.DEVNULL, stdout=log, stderr=log, check=True)
+        check_log(lane, folder)
+
+
+def tool_inserts(path: Path, trimming: Trimming, folder: Path) -> list[str]:
+    trim_with_tools([path], trimming, folder)
+    [lane], _ = read_plan(folder)
     cut = (read[: max(len(read) - lane.start.layout.random_3p, 0)] for read in trimmed_reads(lane, folder))
     return [insert if len(insert) >= trimming.min_length else "" for insert in cut]
 
@@ -53,11 +70,10 @@ def compare(path: Path, trimming: Trimming) -> dict[str, float]:
     unfiltered = replace(trimming, quality=0)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        staging.stage([path], trimming, "reads", folder)
-        layout = staging.read_plan(folder)[0][0].start.layout
-        clipped = zip(builtin_inserts(path, unfiltered), tool_inserts(folder, unfiltered), strict=True)
-        inserts = zip(builtin_inserts(path, trimming), tool_inserts(folder, trimming), strict=True)
+        clipped = zip(builtin_inserts(path, unfiltered), tool_inserts(path, unfiltered, folder), strict=True)
+        inserts = zip(builtin_inserts(path, trimming), tool_inserts(path, trimming, folder), strict=True)
         tables = collapse([path], trimming)[0], collapse_trimmed(folder, folder, trimming, folder / "a.gz")[0]
+    layout = inspect_file(path, trimming).layout
     raw = [read for block in open_reads(path).blocks() for read in block.sequences()]
     causes = Counter[str]()
     for read, (ours, theirs), clips in zip(raw, inserts, clipped, strict=True):

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from xopen import xopen
 
+from bloodmark.io.tsv import write_rows
 from bloodmark.paths import ROOT
 from bloodmark.reads.files import open_reads
 from bloodmark.simulate.reads import Sequencer, random_catalogue, simulated_qualities, write_library
-from bloodmark.io.tsv import write_rows
 
 DATA = Path(os.environ.get("BLOODMARK_TEST_DATA", ROOT.parent / "shared/data")) / "reads"
 

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from benchmarks.libraries import join_files, write_reads, write_sheet
 from benchmarks.timing import Result, run_command, timed
-from bloodmark.reads.tools.programs import call
 from bloodmark.reads.kits import Layout, kits
 from bloodmark.reads.options import Counting, Trimming
+from bloodmark.reads.tools import programs
 
 CORES = 2
 PARTS, DEEP_PARTS = 8, 40  # of a usual file and of a deep one
@@ -65,9 +65,9 @@ def papers_chain(path: Path, layout: Layout, folder: Path) -> None:
     adapter, trimmed, fasta = (folder / name for name in ("adapter.fasta", "trimmed.fastq", "trimmed.fasta"))
     adapter.write_text(f">adapter\n{layout.adapter}\n")
     steps = (f"ILLUMINACLIP:{adapter}:2:30:5", "SLIDINGWINDOW:4:20", f"MINLEN:{Trimming.min_length}")
-    call("fastqc", "--quiet", "--outdir", folder, path)
-    call("trimmomatic", "-threads", 1, "-phred33", path, trimmed, *steps)
-    call("seqkit", "fq2fa", "--threads", 1, trimmed, "--out-file", fasta)
+    run_command(["fastqc", "--quiet", "--outdir", folder, path])
+    run_command([*(programs.command("trimmomatic") or ()), "-threads", 1, "-phred33", path, trimmed, *steps])
+    run_command(["seqkit", "fq2fa", "--threads", 1, trimmed, "--out-file", fasta])
     run_command([sys.executable, "-c", COUNT_WITH_BIOPYTHON, fasta, Counting.k])
 
 
@@ -92,6 +92,7 @@ def time_bloodmark(files: Sequence[Path], *options: str) -> tuple[float, str]:
 def run(scratch: Path, large: bool) -> Iterator[Result]:
     if missing := [program for program in ("fastp", "kmc") if not shutil.which(program)]:
         raise SystemExit(f"The reads benchmark needs: apt install {' '.join(missing)}")
+    programs.require(*programs.COMMANDS)
     scratch, part_reads = scratch.resolve(), 500_000 if large else 25_000
     usual, deep = (f"{parts * part_reads / 1e6:g} million reads" for parts in (PARTS, DEEP_PARTS))
 
