@@ -5,10 +5,10 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-
 from archive_server import Archive
-from bloodmark.archive import web
 from helpers import require
+
+from bloodmark.archive import web
 
 SRA_PROGRAMS = ("prefetch", "fasterq-dump", "fastq-dump", "vdb-validate", "vdb-dump")
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from archive_server import ERROR_PAGE, Reply, simulated_fastq
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from archive_server import ERROR_PAGE, Reply, simulated_fastq
 from bloodmark.archive import prefix
 from bloodmark.archive.download import chunks, download
-from bloodmark.errors import InputError
 from bloodmark.archive.steps import download_run, locate_runs
+from bloodmark.errors import InputError
 
 NAME = "SRR1.fastq.gz"
 CONTENT = simulated_fastq(1, reads=3000)
@@ -44,7 +44,7 @@ FAULTS = {
 def fetch(archive, folder, first=None, **changes):
     chosen = archive.settings.model_copy(update=changes)
     locate_runs([folder / "SRR1.json"], chosen, has_sra_tools=False)
-    download_run(folder / "SRR1.json", folder / NAME, chosen, first, threads=1)
+    download_run(folder / "SRR1.json", folder / NAME, chosen, first, commands={}, threads=1)
     return (folder / NAME).read_bytes()
 
 

@@ -1,11 +1,11 @@
 import csv
 
 import pytest
-
 from archive_server import ERROR_PAGE, Reply
+
 from bloodmark.archive.ena import locate
-from bloodmark.errors import InputError
 from bloodmark.archive.steps import locate_runs
+from bloodmark.errors import InputError
 
 
 def test_recorded_reports(archive, data):

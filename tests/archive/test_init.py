@@ -5,15 +5,19 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
-
 from archive_server import ERROR_PAGE, Reply
-from bloodmark.archive.assays import check_assays
+
 from bloodmark.archive.init import init_study
 from bloodmark.archive.metadata import find_runs
 from bloodmark.errors import InputError
 from bloodmark.settings.archive import ArchiveSettings
 from bloodmark.settings.columns import Columns
-from bloodmark.study.sheet import check_sources, read_sheet
+from bloodmark.study.sheet import check_assays, check_sources, read_sheet
+
+# pysradb passes pandas an argument that pandas 3 deprecates.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:The copy keyword is deprecated:pandas.errors.Pandas4Warning:pysradb"
+)
 
 
 def initialise(archive, out, *accessions):

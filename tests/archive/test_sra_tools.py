@@ -1,11 +1,15 @@
 import gzip
+import runpy
 import shlex
 import shutil
 
 import pytest
 
-from bloodmark.errors import InputError
 from bloodmark.archive.steps import convert_sra, download_run, locate_runs
+from bloodmark.errors import InputError
+from bloodmark.paths import ROOT
+
+COMMANDS = runpy.run_path(str(ROOT / "workflow/rules/sra_tools.smk"))["SRA_TOOLS"]
 
 
 def read_lengths(fastq):
@@ -23,7 +27,7 @@ def out(tmp_path):
     [("SRR139146", (3896, 43, 627)), ("ERR3487613", (10, 250, 250)), ("SRR045450", (1, 54, 54))],
 )
 def test_real_files_convert(sra_tools, data, out, run, expected):
-    convert_sra(data / f"archive/sra_files/{run}.sra", out / "x.fastq.gz", threads=2)
+    convert_sra(data / f"archive/sra_files/{run}.sra", out / "x.fastq.gz", COMMANDS, threads=2)
     lengths = read_lengths(out / "x.fastq.gz")
     assert (len(lengths), min(lengths), max(lengths)) == expected
     assert [path.name for path in out.iterdir()] == ["x.fastq.gz"]
@@ -33,20 +37,20 @@ def test_a_cut_file_is_refused_though_fasterq_dump_accepts_it(sra_tools, data, t
     cut = tmp_path / "my run.sra"
     cut.write_bytes((data / "archive/sra_files/SRR139146.sra").read_bytes()[:20_000])
     with pytest.raises(InputError, match=r"my run\.sra could not be converted"):
-        convert_sra(cut, out / "x.fastq.gz", threads=1)
+        convert_sra(cut, out / "x.fastq.gz", COMMANDS, threads=1)
     assert not any(out.iterdir())
 
 
 def test_a_false_disk_limit_is_overcome(sra_tools, data, out):
     sra_tools("fasterq-dump", 'real "$@" --disk-limit 1')
-    convert_sra(data / "archive/sra_files/ERR3487613.sra", out / "x.fastq.gz", threads=1)
+    convert_sra(data / "archive/sra_files/ERR3487613.sra", out / "x.fastq.gz", COMMANDS, threads=1)
     assert len(read_lengths(out / "x.fastq.gz")) == 10
 
 
 def test_partial_output_is_never_used(sra_tools, data, out):
     sra_tools("fasterq-dump", 'real "$@"; echo "disk-limit exeeded!" >&2; exit 3')
     with pytest.raises(InputError, match=r"ERR3487613.*status 3.*disk-limit"):
-        convert_sra(data / "archive/sra_files/ERR3487613.sra", out / "x.fastq.gz", threads=1)
+        convert_sra(data / "archive/sra_files/ERR3487613.sra", out / "x.fastq.gz", COMMANDS, threads=1)
     assert not any(out.iterdir())
 
 
@@ -54,7 +58,7 @@ def fetch(archive, out, first=None):
     """A run that ENA lists without FASTQ."""
     archive.add_files("ERR3487613", {})
     locate_runs([out / "ERR3487613.json"], archive.settings, has_sra_tools=True)
-    download_run(out / "ERR3487613.json", out / "x.fastq.gz", archive.settings, first, threads=1)
+    download_run(out / "ERR3487613.json", out / "x.fastq.gz", archive.settings, first, COMMANDS, threads=1)
     return read_lengths(out / "x.fastq.gz")
 
 

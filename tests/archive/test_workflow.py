@@ -6,18 +6,23 @@ from dataclasses import replace
 
 import pytest
 import yaml
-
 from archive_server import ERROR_PAGE, INSERTS, Archive, Reply, simulated_fastq
-from helpers import QUICK, bloodmark, read_tsv
+from helpers import QUICK, bloodmark, jobs_of, read_tsv, snakemake
 
-pytestmark = pytest.mark.xdist_group("archive")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("archive")]
 SAMPLES = 10
 REFERENCE = "".join(f">hsa-simulated-{n}\n{insert.replace('T', 'U')}\n" for n, insert in enumerate(INSERTS))
+EARLIER_RULES = """
+rule locate_runs:
+    output: expand("downloads/locations/{run}.json", run=["SRR1", "SRR2"])
+    shell: "touch {output}"
 
-
-def archive_options(archive):
-    changed = archive.settings.model_dump(exclude_defaults=True)
-    return [word for key, value in changed.items() for word in ("--set", f"archive.{key}={value}")]
+rule download_run:
+    input: location=ancient("downloads/locations/{run}.json")
+    output: fastq="downloads/{run}.fastq.gz"
+    params: settings="earlier"
+    shell: "echo {params.settings} > {output}"
+"""
 
 
 def run_study(folder, *options, **how):
@@ -28,10 +33,7 @@ def run_study(folder, *options, **how):
 
 
 def planned_jobs(folder, *options):
-    plan = run_study(folder, *options, "--", "--dry-run")
-    return {
-        rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", plan.stdout + plan.stderr, re.M)
-    }
+    return jobs_of(run_study(folder, *options, "--", "--dry-run"))
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +56,7 @@ def project(served, tmp_path_factory):
     """From an accession to a report, with a fault at each step."""
     folder = tmp_path_factory.mktemp("project")
     served.faults["esearch"] = [Reply(status=429)] * 2
-    bloodmark("init", "PRJNA1", "--out", folder, *archive_options(served))
+    bloodmark("init", "PRJNA1", "--out", folder, *served.options)
     config = yaml.safe_load((folder / "study.yaml").read_text())
     config["columns"]["label"] = "disease_state"
     config["annotation"] = {"mirbase": True, "mirbase_url": f"{served.url}/mature.fa"}
@@ -103,7 +105,7 @@ def test_new_accessions_are_predicted(project, archive, tmp_path):
         archive.add_files(run, {"": simulated_fastq(run, marker=ill)})
     (tmp_path / "new.csv").write_text("Run\nSRR301\nSRR302\n")
     places = ("--samples", tmp_path / "new.csv", "--out", tmp_path / "new.tsv")
-    bloodmark("predict", project / "out/models/main/logistic", *places, *archive_options(archive))
+    bloodmark("predict", project / "out/models/main/logistic", *places, *archive.options)
     predicted = read_tsv(tmp_path / "new.tsv").set_index("sample")["predicted"]
     assert predicted.to_dict() == {"SRR301": "MS", "SRR302": "control"}
 
@@ -111,7 +113,7 @@ def test_new_accessions_are_predicted(project, archive, tmp_path):
 def test_a_corrected_label_repeats_no_lookup_download_or_trimming(project, sheet):
     sheet.write_text(sheet.read_text().replace("SRR2\t\tMS", "SRR2\t\tcontrol"))
     jobs = planned_jobs(project, "--set", "archive.timeout=5")
-    assert "folds" in jobs
+    assert "cross_validate" in jobs
     assert not jobs.keys() & {"locate_runs", "download_run", "fetch_mirbase", "collapse_reads"}
 
 
@@ -154,6 +156,17 @@ def test_prefixes_are_deleted_in_turn_and_never_pass_for_whole_runs(archive, tmp
     write_study(archive, tmp_path, [("run",), ("SRR1",), ("SRR2",), ("SRR3",)], keep_downloads=False)
     jobs = planned_jobs(tmp_path, "--until", "features", "--set", "reads.first=0.5")
     assert (jobs["download_run"], jobs["collapse_reads"]) == (1, 1)
+
+
+def test_what_an_earlier_release_downloaded_is_not_fetched_again(archive, tmp_path):
+    """The earlier release is played by rules of the same names and outputs, with other commands and params."""
+    write_study(archive, tmp_path, [("run",), ("SRR1",), ("SRR2",)])
+    (tmp_path / "earlier.smk").write_text(EARLIER_RULES)
+    wanted = [f"downloads/{run}.fastq.gz" for run in ("SRR1", "SRR2")]
+    snakemake(*wanted, "--snakefile", "earlier.smk", "--directory", "out", "--cores", 1, cwd=tmp_path)
+    jobs = planned_jobs(tmp_path, "--until", "features")
+    assert jobs["collapse_reads"] == 2
+    assert not jobs.keys() & {"locate_runs", "download_run"}
 
 
 def test_on_a_cluster_downloads_need_no_submission(archive, tmp_path):

@@ -17,7 +17,8 @@ import numpy as np
 from Bio.SeqIO.QualityIO import FastqGeneralIterator
 
 from bloodmark.errors import InputError
-from bloodmark.reads import collapser, fastq, features, native, trimming
+from bloodmark.features import counting
+from bloodmark.reads import collapser, fastq, native, trimming
 from bloodmark.reads.engine import collapse
 from bloodmark.reads.files import open_reads
 from bloodmark.reads.kits import kits
@@ -70,7 +71,7 @@ def guard_kernels(side):
     def grow_exactly(array, size):
         array.resize(max(size, len(array)), refcheck=False)
 
-    for module in (collapser, fastq, features, trimming):
+    for module in (collapser, fastq, counting, trimming):
         module.run_kernel = run_kernel
     # Small blocks put many records across their edges, and no spare room hides a stray access.
     collapser.grow, fastq.BLOCK_BYTES, fastq.LONGEST_RECORD = grow_exactly, 1500, 6000
@@ -130,7 +131,7 @@ def fuzz(folder, files, seed):
         )
         with suppress(InputError):
             table, qc = collapse([path], settings, rng.choice([None, folder / "order"]), rng.choice([1, 2]))
-            features.count_features(table, Counting(k=rng.choice([3, 6, 11, 31])))
+            counting.count_features(table, Counting(k=rng.choice([3, 6, 11, 31])))
             lost = qc["adapter_only"] + qc["too_short"] + qc["low_quality"] + qc["too_long"]
             assert qc["reads_in"] == qc["reads_kept"] + lost
             if not settings.first:

@@ -7,12 +7,12 @@ from collections import Counter
 
 import pytest
 from Bio.SeqIO.QualityIO import FastqGeneralIterator
+from read_files import LET_7A, MIR_16, TRUSEQ, fastq, inserts, saved, simulated
 from xopen import xopen
 
 from bloodmark.errors import InputError
 from bloodmark.reads import collapser, prefix
 from bloodmark.reads.files import open_reads
-from read_files import LET_7A, MIR_16, TRUSEQ, fastq, inserts, saved, simulated
 
 # More than a block, so that a record lies across the edge.
 TEXT = simulated("truseq", 15_000)

@@ -11,10 +11,10 @@ from pathlib import Path
 import llvmlite.binding as llvm
 import pytest
 from isal import igzip
+from read_files import inserts, saved, simulated
 
 from bloodmark.reads import native
 from bloodmark.reads.kernels import build
-from read_files import inserts, saved, simulated
 
 HERE = Path(__file__).parent
 
@@ -24,6 +24,7 @@ def python(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", ["before", "after"])
 def test_damaged_files_are_read_or_refused_within_bounds(tmp_path, side):
     result = python(HERE / "guarded_fuzz.py", tmp_path, 600, side, side)
@@ -47,7 +48,7 @@ def test_a_line_of_four_gigabytes_is_refused_under_a_memory_cap(tmp_path, start)
         "-c",
         "import pathlib, read_files; read_files.inserts(pathlib.Path('a.gz'))",
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(HERE.parent), "OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | {"PYTHONPATH": str(HERE.parent / "support"), "OPENBLAS_NUM_THREADS": "1"},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30)),
     )
     assert "InputError: a.gz" in result.stderr
@@ -65,7 +66,29 @@ def fresh_install(tmp_path, monkeypatch):
     return folders[1]
 
 
-def test_the_plainest_processor_gives_the_same_result_from_its_own_file(tmp_path, monkeypatch, request):
+@pytest.fixture(scope="module")
+def compile_once():
+    """numba's part of a build is the slow one, and is the same for every target."""
+    cfunc, compiled = build.cfunc, {}
+
+    def remembering(*signature, **options):
+        def compile_kernel(function):
+            if function not in compiled:
+                compiled[function] = cfunc(*signature, **options)(function)
+            return compiled[function]
+
+        return compile_kernel
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(build, "cfunc", remembering)
+        yield
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("compiling")
+def test_the_plainest_processor_gives_the_same_result_from_its_own_file(
+    compile_once, tmp_path, monkeypatch, request
+):
     path = saved(tmp_path / "a.fq", simulated("qiaseq", error_rate=0.03))
     expected = inserts(path)
     own = native.stored_name(native.host_processor())
@@ -86,7 +109,9 @@ def test_jobs_at_once_compile_once_and_replace_a_damaged_file(fresh_install, mon
         saved(fresh_install / "k.bin", (fresh_install / "k.bin").read_bytes()[:-1])
 
 
-def test_the_kernels_compile_for_arm():
+@pytest.mark.slow
+@pytest.mark.xdist_group("compiling")
+def test_the_kernels_compile_for_arm(compile_once):
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     _, code = build.build(

@@ -3,12 +3,12 @@
 import random
 
 import pytest
+from read_files import CATALOGUE, LET_7A, QIASEQ, TRUSEQ, fastq, inserts, saved, simulated
 
 from bloodmark.errors import InputError
-from bloodmark.reads.layout import inspect_file
 from bloodmark.reads.kits import Layout, check_kit, kits
+from bloodmark.reads.layout import inspect_file
 from bloodmark.reads.options import Trimming
-from read_files import CATALOGUE, LET_7A, QIASEQ, TRUSEQ, fastq, inserts, saved, simulated
 
 REAL = {
     "nextflex_SRR8144939": "nextflex_v3",

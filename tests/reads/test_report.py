@@ -1,15 +1,20 @@
 """What the report says about the libraries."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
-
-from bloodmark.errors import InputError
-from bloodmark.reads.qc import choose_unit
-from bloodmark.report.libraries import describe_libraries, warnings
-from bloodmark.display.section import Section
 from read_files import TRUSEQ, fastq, inserts, saved, simulated
+
+from bloodmark.display.section import Section
+from bloodmark.errors import InputError
+from bloodmark.features.steps import count_kmers
+from bloodmark.reads.options import Trimming
+from bloodmark.reads.qc import choose_unit
+from bloodmark.reads.steps import collapse_reads
+from bloodmark.report.libraries import show_libraries, warnings
+from bloodmark.results import StudyResults
 
 FILES = {
     "good": simulated("truseq"),
@@ -33,10 +38,17 @@ def test_only_poor_libraries_are_named(qc):
 
 
 @pytest.mark.parametrize("samples", [list(FILES), ["dimers"], ["<b>table"]])
-def test_the_figures_are_drawn_for_any_libraries(qc, tmp_path, monkeypatch, samples):
+def test_the_figures_are_drawn_for_any_libraries(tmp_path, monkeypatch, samples):
     monkeypatch.chdir(tmp_path)
-    with Section(tmp_path / "section", "Quality") as page:
-        describe_libraries(page, {name: qc[name] for name in samples}, [])
+    tables, measured = ([Path(f"{n}.{end}") for n in range(len(samples))] for end in ("parquet", "json"))
+    for name, table, qc in zip(samples, tables, measured, strict=True):
+        collapse_reads([saved(Path("reads"), FILES[name])], Trimming(), table, qc, threads=1)
+    results = StudyResults(matrix="matrix", qc="qc.json")
+    count_kmers(
+        tables, measured, samples, {"k": 5}, "reads", results.matrix, Path("qc.tsv"), results.qc, threads=1
+    )
+    with Section(tmp_path / "section", "libraries") as page:
+        show_libraries(results, page)
     assert {path.stem for path in tmp_path.rglob("*.png")} == {"read_fates", "read_profiles"}
 
 

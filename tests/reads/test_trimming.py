@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 from Bio.SeqIO.QualityIO import FastqGeneralIterator
 from cutadapt.adapters import BackAdapter
+from read_files import LET_7A, MIR_16, QIASEQ, TRUSEQ, counted, fastq, inserts, saved, simulated
 
 from bloodmark.reads.blocks import pack
 from bloodmark.reads.engine import collapse
 from bloodmark.reads.files import FASTA
+from bloodmark.reads.kits import Layout, kits
 from bloodmark.reads.layout import FileStart
+from bloodmark.reads.options import Trimming
 from bloodmark.reads.qc import choose_unit
 from bloodmark.reads.table import read_order, read_table, write_table
 from bloodmark.reads.trimming import Trimmer
-from bloodmark.reads.kits import Layout, kits
-from bloodmark.reads.options import Trimming
-from read_files import LET_7A, MIR_16, QIASEQ, TRUSEQ, counted, fastq, inserts, saved, simulated
 
 LOSSES = ("adapter_only", "too_short", "low_quality", "too_long")
 

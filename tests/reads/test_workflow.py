@@ -4,17 +4,17 @@ import gzip
 
 import pandas as pd
 import pytest
+from helpers import bloodmark, read_tsv, refusal
+from read_files import inserts, saved, simulated
 
 from bloodmark.dataset import Dataset
-from helpers import bloodmark, read_tsv
-from read_files import inserts, saved, simulated
 
 pytestmark = pytest.mark.xdist_group("reads")
 SHEET = "sample,reads,label\nneb,neb.fq,x\nflex,lane 1.fq.gz,y\nflex,lane {2}.fq.gz,y\nqia,qia.fq,x\n"
 
 
-def features(folder, *options, **how):
-    return bloodmark(
+def command(folder):
+    return (
         "run",
         "--samples",
         folder / "sheet.csv",
@@ -24,9 +24,11 @@ def features(folder, *options, **how):
         folder / "out",
         "--cores",
         1,
-        *options,
-        **how,
     )
+
+
+def features(folder, *options, **how):
+    return bloodmark(*command(folder), *options, **how)
 
 
 def written_at(folder):
@@ -46,6 +48,7 @@ def study(tmp_path_factory):
     return folder, read_tsv(folder / "out/qc.tsv").set_index("sample")
 
 
+@pytest.mark.slow
 def test_each_sample_is_read_by_its_own_kit(study):
     folder, qc = study
     assert qc[["random_5p", "random_3p", "umi_length", "reads_in"]].to_numpy().tolist() == [
@@ -59,6 +62,7 @@ def test_each_sample_is_read_by_its_own_kit(study):
     assert stored.to_dict() == inserts(folder / "qia.fq")[0]
 
 
+@pytest.mark.slow
 def test_other_features_or_labels_reread_no_file(study):
     folder, qc = study
     before = written_at(folder)
@@ -75,6 +79,7 @@ def test_other_features_or_labels_reread_no_file(study):
     assert len(before) == 3
 
 
+@pytest.mark.slow
 def test_a_truncated_file_stops_the_run_and_leaves_nothing_to_trust(tmp_path):
     whole = gzip.compress(simulated("truseq", 30_000), 1)
     saved(tmp_path / "a.fq.gz", whole[:-1000])
@@ -101,7 +106,5 @@ def test_a_bad_sheet_stops_before_any_reading(tmp_path, rows, message):
     for seed, name in enumerate(["a.fq", "b.fq"]):
         saved(tmp_path / name, simulated("truseq", 10, seed))
     (tmp_path / "sheet.csv").write_text(f"sample,reads,label,kit\n{rows}\n")
-    result = features(tmp_path, check=False)
-    assert result.returncode
-    assert message in result.stderr
+    assert message in refusal(*command(tmp_path))
     assert not written_at(tmp_path)

@@ -112,6 +112,12 @@ class Archive:
         self.server.shutdown()
         self.server.server_close()
 
+    @property
+    def options(self):
+        """The command-line arguments that point a run at this server."""
+        changed = self.settings.model_dump(exclude_defaults=True)
+        return [word for key, value in changed.items() for word in ("--set", f"archive.{key}={value}")]
+
     def add_package(self, package):
         words = set(re.findall(r"\w+", ElementTree.tostring(package, "unicode")))
         self.packages.append((words, package))

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from bloodmark.reads.engine import collapse
-from bloodmark.simulate.reads import Sequencer, fastq_chunks, random_catalogue
 from bloodmark.reads.kits import kits
 from bloodmark.reads.options import Trimming
+from bloodmark.simulate.reads import Sequencer, fastq_chunks, random_catalogue
 
 LET_7A = "TGAGGTAGTAGGTTGTATAGTT"
 MIR_16 = "TAGCAGCACGTAAATATTGGCG"

@@ -1,7 +1,7 @@
 import pytest
+from helpers import require
 
 from bloodmark.reads.tools import programs
-from helpers import require
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -3,23 +3,17 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from helpers import require
 from hypothesis import given
 from hypothesis import strategies as st
+from read_files import LET_7A, MIR_16, counted, fastq, saved
 
 from bloodmark.errors import InputError
 from bloodmark.reads.engine import collapse
 from bloodmark.reads.fragments import block_edges, compact, cut
-from bloodmark.reads.table import CollapsedTable, read_order, read_table, write_table
 from bloodmark.reads.kits import kits
 from bloodmark.reads.options import Trimming
-from helpers import require
-
-LET_7, MIR_16 = "TGAGGTAGTAGGTTGTATAGTT", "TAGCAGCACGTAAATATTGGCG"
-
-
-def fastq(path, reads):
-    path.write_text("".join(f"@r{n}\n{read}\n+\n{'F' * len(read)}\n" for n, read in enumerate(reads)))
-    return path
+from bloodmark.reads.table import CollapsedTable, read_order, read_table, write_table
 
 
 def blocks_of(paths, kit, blocks, folder):
@@ -28,10 +22,6 @@ def blocks_of(paths, kit, blocks, folder):
     for block in cut(table, read_order(folder / "order.u32"), blocks, range(1, blocks + 1), "s", 1):
         write_table(compact(block), folder / "block.parquet")
         yield read_table(folder / "block.parquet")
-
-
-def counted(table, molecules=False):
-    return Counter(dict(zip(table.sequences(), table.abundance(molecules).tolist(), strict=True)))
 
 
 def table_of(counts):
@@ -52,8 +42,8 @@ def test_blocks_are_those_of_seqkit(tmp_path, reads, blocks):
     # Reads that trimming drops must not count towards a block, and lanes follow one another.
     raw = [insert + kits()["truseq"].adapter for kept in inserts for insert in (kept, "ACGTAC")]
     parts = raw[: reads // 3 * 2], raw[reads // 3 * 2 :]
-    lanes = [fastq(tmp_path / f"{lane}.fastq", part) for lane, part in enumerate(parts) if part]
-    trimmed = fastq(tmp_path / "trimmed.fastq", inserts)
+    lanes = [saved(tmp_path / f"{lane}.fastq", fastq(part, "F")) for lane, part in enumerate(parts) if part]
+    trimmed = saved(tmp_path / "trimmed.fastq", fastq(inserts, "F"))
     subprocess.run(
         ["seqkit", "split", "--quiet", "-p", str(blocks), "-O", tmp_path / "parts", trimmed], check=True
     )
@@ -64,11 +54,11 @@ def test_blocks_are_those_of_seqkit(tmp_path, reads, blocks):
 
 def test_a_molecule_counts_once_in_each_block_that_holds_it(tmp_path):
     one, other = "ACGTACGTACGT", "TTTTCCCCGGGG"
-    tagged = [(LET_7, one), (LET_7, one), (LET_7, other), (LET_7, one), (MIR_16, one), (MIR_16, one)]
+    tagged = [(LET_7A, one), (LET_7A, one), (LET_7A, other), (LET_7A, one), (MIR_16, one), (MIR_16, one)]
     reads = [f"{insert}{kits()['qiaseq'].adapter}{umi}AGATCGGAAGAGC" for insert, umi in tagged]
-    blocks = list(blocks_of([fastq(tmp_path / "s.fastq", reads)], "qiaseq", 2, tmp_path))
-    assert [counted(block) for block in blocks] == [{LET_7: 3}, {LET_7: 1, MIR_16: 2}]
-    assert [counted(block, molecules=True) for block in blocks] == [{LET_7: 2}, {LET_7: 1, MIR_16: 1}]
+    blocks = list(blocks_of([saved(tmp_path / "s.fastq", fastq(reads, "F"))], "qiaseq", 2, tmp_path))
+    assert [counted(block) for block in blocks] == [{LET_7A: 3}, {LET_7A: 1, MIR_16: 2}]
+    assert [counted(block, molecules=True) for block in blocks] == [{LET_7A: 2}, {LET_7A: 1, MIR_16: 1}]
 
 
 @given(
@@ -86,7 +76,7 @@ def test_random_blocks_share_out_every_read_however_the_file_is_sorted(counts, b
 
 
 def test_random_blocks_are_fair_and_differ_by_sample_and_seed():
-    table = table_of({LET_7: 90_000, MIR_16: 10_000})
+    table = table_of({LET_7A: 90_000, MIR_16: 10_000})
     draws = [next(cut(table, None, 10, [7], *key)).counts[1] for key in (("a", 1), ("b", 1), ("a", 2))]
     assert len(set(draws)) == 3
     assert all(900 < draw < 1100 for draw in draws)
@@ -94,4 +84,4 @@ def test_random_blocks_are_fair_and_differ_by_sample_and_seed():
 
 def test_impossibly_many_collapsed_reads_are_refused():
     with pytest.raises(InputError, match="Sample 's' has 2,000,000,000 collapsed reads"):
-        next(cut(table_of({LET_7: 2 * 10**9}), None, 5, [1], "s", 1))
+        next(cut(table_of({LET_7A: 2 * 10**9}), None, 5, [1], "s", 1))

@@ -6,18 +6,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from read_files import counted
 from scipy.sparse import csr_array
 
 from bloodmark.errors import InputError
-from bloodmark.reads import features, matrix
+from bloodmark.features.counting import count_features
+from bloodmark.features.stacking import ROWS_TO_JUDGE, stack_rows
 from bloodmark.reads.blocks import pack
 from bloodmark.reads.collapser import Collapser
 from bloodmark.reads.engine import collapse
-from bloodmark.features.counting import count_features
-from bloodmark.features.stacking import stack_rows
 from bloodmark.reads.options import Counting, Trimming
 from bloodmark.settings.reads import ReadSettings
-from read_files import counted
 
 SEQUENCES = st.lists(
     st.sampled_from(["A", "C", "G", "T", "N", "R", "TTTTTTTTTT", "ACGGTCA"]), min_size=1, max_size=30
@@ -66,7 +65,7 @@ def test_kmers_equal_a_naive_count(libraries, k):
 
 @pytest.mark.parametrize("k", [3, 9, 11, 17, 31])
 def test_kmers_of_real_reads_in_several_passes(data, monkeypatch, k):
-    monkeypatch.setattr(features, "KMERS_PER_PASS", 5000)
+    monkeypatch.setattr("bloodmark.features.counting.KMERS_PER_PASS", 5000)
     table, _ = collapse([data / "reads/kits/nextflex_SRR8144939.fastq.gz"], Trimming())
     assert rows_of([table], Counting(k=k))[0] == [naive_kmers(counted(table), k)]
 
@@ -82,7 +81,7 @@ def test_the_most_abundant_are_kept_and_the_depth_counts_all(library, k, most):
     expected = {name: n for name, n in every.items() if sum(other >= n for other in every.values()) <= most}
     counting = Counting("kmers" if k else "sequences", k or 9, most)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(features, "KMERS_PER_PASS", 40)
+        patch.setattr("bloodmark.features.counting.KMERS_PER_PASS", 40)
         assert rows_of([table_of(library)], counting) == ([expected], [every.total()])
 
 
@@ -96,7 +95,7 @@ def test_a_matrix_past_the_limit_is_refused_after_a_few_rows():
     rows = (seen.append(row) or row for _ in range(10**9))
     with pytest.raises(InputError, match=r"1,000,000,000 counts.*reads\.max_features"):
         stack_rows(rows, Counting(), 10**9)
-    assert len(seen) == matrix.ROWS_TO_JUDGE
+    assert len(seen) == ROWS_TO_JUDGE
 
 
 def test_fewer_sequences_than_kmers_are_kept_by_default():

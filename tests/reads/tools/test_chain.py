@@ -1,29 +1,21 @@
 """The real tools on reads whose inserts are known, and beside the built-in engine."""
 
 import gzip
-import os
 import random
-import shlex
-import shutil
-import subprocess
-from collections import Counter
 from dataclasses import replace
 
 import pytest
-from Bio import SeqIO
+from read_files import LET_7A, QIASEQ, TRUSEQ
 
 from bloodmark.errors import InputError
 from bloodmark.reads.engine import collapse
-from bloodmark.reads.tools import fastqc, programs, staging, trimmomatic
-from bloodmark.reads.tools.engine import collapse_trimmed
-from bloodmark.reads.tools.fragments import cut_blocks
-from bloodmark.reads.tools.inserts import fasta_record
 from bloodmark.reads.kits import kits
 from bloodmark.reads.options import Trimming
-from compare_engines import compare
+from bloodmark.reads.tools.conversion import collapse_trimmed
+from bloodmark.reads.tools.staging import read_plan
+from bloodmark.reads.tools.trimmomatic import check_log
+from compare_engines import compare, trim_with_tools
 
-LET_7A = "TGAGGTAGTAGGTTGTATAGTT"
-TRUSEQ, QIASEQ = kits()["truseq"].adapter, kits()["qiaseq"].adapter
 ONWARD = "AACTCCAGTCACATCACGATCTCGTATGCCGTCTTCTGCTTG"
 
 
@@ -46,14 +38,13 @@ def inserts(table):
 def by_tools(tmp_path):
     def run(*paths, **settings):
         trimming, folder = Trimming(**settings), tmp_path / "tools"
-        staging.stage(paths, trimming, "sample", folder)
-        for lane in staging.read_plan(folder)[0]:
-            trimmomatic.trim(lane, folder, trimming.quality, folder)
+        trim_with_tools(list(paths), trimming, folder)
         return collapse_trimmed(folder, folder, trimming, folder / "inserts.fasta.gz")
 
     return run
 
 
+@pytest.mark.slow
 def test_the_engines_agree_on_every_kit(data):
     files = sorted((data / "reads/kits").glob("*.fastq.gz"))
     assert len(files) == 7
@@ -126,44 +117,10 @@ def test_only_the_first_reads(by_tools, tmp_path, first, reads):
 def test_a_sample_of_which_nothing_is_left(by_tools, tmp_path):
     table, qc = by_tools(fastq(tmp_path / "a.fq", [LET_7A + TRUSEQ] * 5, letter="#"))
     assert (inserts(table), qc["low_quality"]) == ({}, 5)
-    fastqc.assess([tmp_path / "tools/sample_after.fastq"], tmp_path / "pages")
-    assert not fastqc.pages(tmp_path / "pages")
 
 
-def test_a_tool_that_fails_is_named_whatever_its_status(tmp_path):
-    staging.stage([fastq(tmp_path / "a.fq", [LET_7A] * 5)], Trimming(), "sample", tmp_path)
-    [lane], _ = staging.read_plan(tmp_path)
+def test_trimmomatic_has_failed_if_it_left_reads_unread_whatever_its_status(tmp_path):
+    trim_with_tools([fastq(tmp_path / "a.fq", [LET_7A] * 5)], Trimming(), tmp_path / "tools")
+    [lane], _ = read_plan(tmp_path / "tools")
     with pytest.raises(InputError, match="trimmomatic did not finish"):
-        trimmomatic.trim(replace(lane, reads=6), tmp_path, 20, tmp_path)
-    (tmp_path / "cut.fq").write_text("@r\nACGT\n+\nIIII\n@s\nACGT\n")
-    with pytest.raises(InputError, match="fastqc did not finish"):
-        fastqc.assess([tmp_path / "cut.fq"], tmp_path / "pages")
-
-
-def test_biocondas_command_takes_the_mode_as_an_argument(by_tools, tmp_path, monkeypatch):
-    real = shlex.join(
-        [shutil.which(programs.command("trimmomatic")[0]), *programs.command("trimmomatic")[1:]]
-    )
-    wrapper = tmp_path / "trimmomatic"
-    wrapper.write_text(f'#!/bin/sh\necho "$1" > "$0.mode"\nshift\nexec {real} "$@"\n')
-    wrapper.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    assert inserts(by_tools(fastq(tmp_path / "a.fq", [LET_7A + TRUSEQ] * 5))[0]) == {LET_7A: 5}
-    assert (tmp_path / "trimmomatic.mode").read_text() == "SE\n"
-
-
-@pytest.mark.parametrize(("reads", "blocks"), [(11, 5), (10, 5), (3, 10), (0, 2), (1003, 1003)])
-def test_blocks_are_contiguous_and_those_of_seqkit_split(tmp_path, reads, blocks):
-    rng = random.Random(reads)
-    sequences = [random_bases(rng, 70) for _ in range(reads)]
-    fasta = tmp_path / "reads.fasta"
-    fasta.write_text("".join(map(fasta_record, sequences)))
-    tables = [inserts(table) for table in cut_blocks(fasta, reads, blocks)]
-    assert len(tables) == blocks
-    assert [sequence for table in tables for sequence in table] == sequences
-    if 0 < reads < 1000:
-        subprocess.run(
-            ["seqkit", "split", "--quiet", "-p", str(blocks), "-O", tmp_path / "split", fasta], check=True
-        )
-        parts = [SeqIO.parse(path, "fasta") for path in sorted((tmp_path / "split").iterdir())]
-        assert [table for table in tables if table] == [Counter(str(r.seq) for r in part) for part in parts]
+        check_log(replace(lane, reads=6), tmp_path / "tools")
