@@ -1,37 +1,24 @@
 """The demo through `snakemake`, and what a user does next."""
 
 import re
-import subprocess
-import sys
 
 import pytest
+from helpers import bloodmark, read_tsv, snakemake
 
 from bloodmark.paths import ROOT
-from helpers import bloodmark, read_tsv
 
-pytestmark = pytest.mark.xdist_group("demo")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]
 
 
-def snakemake(out, *arguments):
-    command = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        "--cores",
-        "2",
-        *map(str, arguments),
-        "--config",
-        f"out={out}",
-    ]
-    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+def on_demo(out, *arguments):
+    result = snakemake("--cores", 2, *arguments, "--config", f"out={out}", cwd=ROOT)
     return result.stdout + result.stderr
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     out = tmp_path_factory.mktemp("demo")
-    return out, snakemake(out)
+    return out, on_demo(out)
 
 
 def test_it_ends_with_the_scores_and_the_reports_path(demo):
@@ -62,8 +49,8 @@ def test_a_subject_is_in_one_fold_of_each_repeat(demo):
 
 
 def test_a_second_run_has_nothing_to_do_and_snakemake_can_report(demo, tmp_path):
-    assert "Nothing to be done" in snakemake(demo[0], "--dry-run")
-    snakemake(demo[0], "--report", tmp_path / "snakemake.html")
+    assert "Nothing to be done" in on_demo(demo[0], "--dry-run")
+    on_demo(demo[0], "--report", tmp_path / "snakemake.html")
     assert "main.curves" in (tmp_path / "snakemake.html").read_text()
 
 

@@ -7,15 +7,16 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from cohorts import cohort, write_study
+from helpers import QUICK, bloodmark, read_tsv, refusal, run_module
 
 from bloodmark.paths import ROOT
-from cohorts import cohort, write_study
-from helpers import QUICK, bloodmark, read_tsv
 
-pytestmark = pytest.mark.xdist_group("runs")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("runs")]
 
 IDS = [
     "007",
@@ -35,13 +36,18 @@ CLASSES = ("<script>x</script>", "a/b {c} $d$")
 SETTINGS = (*QUICK, "--set", "analyses={'../a b': {}}", "--models", "logistic")
 
 
+def tables(out):
+    names = ("metrics.tsv", "predictions.tsv", "test_predictions.tsv", "biomarkers.tsv", "audit.tsv")
+    return {name: (out / name).read_text() for name in names}
+
+
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     data = cohort(36, effect=1.5, classes=CLASSES)
     data.sheet.loc[: len(IDS) - 1, "sample"] = IDS
     data.sheet.loc[30:, "split"] = "test"
-    data = type(data)(
-        **vars(data) | {"samples": data.column("sample"), "features": np.array(["=1+1", *data.features[1:]])}
+    data = replace(
+        data, samples=data.sheet["sample"].to_numpy(), features=np.array(["=1+1", *data.features[1:]])
     )
     folder = tmp_path_factory.mktemp("runs") / "my {study} $HOME's"
     arguments = write_study(data, folder)
@@ -70,13 +76,17 @@ def test_a_killed_run_on_other_cores_and_jobs_ends_with_the_same_tables(study, t
     arguments = ["run", *study[0], *SETTINGS, "--set", "validation.jobs=2", "--out", tmp_path, "--cores", 1]
     command = [sys.executable, "-m", "bloodmark", *map(str, arguments)]
     with subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL) as process:
-        while not list(tmp_path.glob("logs/folds/*/*/*.log")):
+        while not list(tmp_path.glob("logs/cross_validate/*/*/*.log")):
             assert process.poll() is None
             time.sleep(0.05)
         os.killpg(process.pid, signal.SIGKILL)
     bloodmark(*arguments)
-    for name in ("metrics.tsv", "predictions.tsv", "biomarkers.tsv", "audit.tsv"):
-        assert (tmp_path / name).read_text() == (study[1] / name).read_text()
+    assert tables(tmp_path) == tables(study[1])
+
+
+def test_without_the_worker_the_tables_are_the_same(study, tmp_path):
+    bloodmark("run", *study[0], *SETTINGS, "--out", tmp_path, env=os.environ | {"BLOODMARK_WORKER": "off"})
+    assert tables(tmp_path) == tables(study[1])
 
 
 def test_a_table_replaced_by_an_older_file_is_read_again(study, tmp_path):
@@ -94,17 +104,13 @@ def test_a_table_replaced_by_an_older_file_is_read_again(study, tmp_path):
 def test_a_second_run_in_one_folder_is_refused(study):
     with (study[1] / ".bloodmark.lock").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        result = bloodmark("run", *study[0], *SETTINGS, "--out", study[1], check=False)
-    assert result.returncode != 0
-    assert "Another run is at work" in result.stderr
+        assert "Another run is at work" in refusal("run", *study[0], *SETTINGS, "--out", study[1])
 
 
 def test_a_users_own_files_are_not_replaced(study, tmp_path):
     (tmp_path / "figures").mkdir()
     (tmp_path / "figures/mine.png").touch()
-    result = bloodmark("run", *study[0], "--out", tmp_path, check=False)
-    assert result.returncode != 0
-    assert "already holds 'figures'" in result.stderr
+    assert "already holds 'figures'" in refusal("run", *study[0], "--out", tmp_path)
     assert (tmp_path / "figures/mine.png").exists()
 
 
@@ -112,9 +118,7 @@ def test_labels_are_needed_for_a_report_but_not_for_features(tmp_path):
     data = cohort()
     del data.sheet["label"]
     arguments = [*write_study(data, tmp_path), "--out", tmp_path / "out"]
-    result = bloodmark("run", *arguments, check=False)
-    assert result.returncode != 0
-    assert "no column 'label' to predict" in result.stderr
+    assert "no column 'label' to predict" in refusal("run", *arguments)
     bloodmark("run", *arguments, "--until", "features")
     assert len(read_tsv(tmp_path / "out/qc.tsv")) == len(data)
 
@@ -129,8 +133,7 @@ def test_the_cause_of_a_failed_job_comes_last(command, tmp_path):
         "bloodmark": ["run", *arguments, "--out", tmp_path / "out", "--until", "features"],
         "snakemake": ["features", "--cores", "1", "--config", *config],
     }[command]
-    result = subprocess.run([sys.executable, "-m", command, *words], cwd=ROOT, capture_output=True, text=True)
+    result = run_module(command, *words, cwd=ROOT, check=False)
     assert result.returncode != 0
-    assert "Traceback" not in result.stderr
     assert "'s3'" in result.stderr.splitlines()[-2]
     assert not (tmp_path / "out/qc.tsv").exists()

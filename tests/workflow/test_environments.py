@@ -9,7 +9,6 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from bloodmark.runtime.versions import code_of
 from bloodmark.models.registry import MODELS
 from bloodmark.paths import PACKAGE, ROOT
 from write_envs import EXTRAS, HOST_ONLY
@@ -53,9 +52,13 @@ def test_environments_are_in_step_with_the_lock(name):
 
 
 def test_jobs_import_only_what_the_environments_hold():
-    sources = {
-        path for job in (PACKAGE / "jobs").glob("*.py") for path in code_of(job.stem) if path.suffix == ".py"
+    # Which modules a job loads depends on the registries, so all count but those that start jobs or write a sheet.
+    before_jobs = {
+        PACKAGE / "runtime/adapter.py",
+        PACKAGE / "archive/metadata.py",
+        PACKAGE / "archive/ncbi.py",
     }
+    sources = set(PACKAGE.rglob("*.py")) - before_jobs
     nodes = [node for path in sources for node in ast.walk(ast.parse(path.read_bytes()))]
     modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
@@ -78,8 +81,8 @@ def test_every_environment_that_is_named_exists_and_is_pinned():
 
 
 def test_every_job_states_its_environment_log_memory_and_time():
-    jobs = [(name, text) for name, text in RULES if "job(" in text]
-    assert len(jobs) == len(re.findall(r"^ +job\(", RULE_FILES, re.M))
+    jobs = [(name, text) for name, text in RULES if "shell:" in text]
+    assert len(jobs) == len(re.findall(r"^ +shell:", RULE_FILES, re.M))
     needs = ("conda:", "log:", "mem_mb=", "runtime=")
     assert [(name, need) for name, text in jobs for need in needs if need not in text] == []
 

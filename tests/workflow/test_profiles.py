@@ -6,17 +6,23 @@ import subprocess
 import sys
 
 import pytest
+from helpers import bloodmark, require
 
 from bloodmark.paths import ROOT
-from helpers import bloodmark
+from bloodmark.reads.tools import programs
 
+pytestmark = pytest.mark.slow
 SNAKEFILE = f"""
+from bloodmark.runtime.adapter import SnakemakeRun
+
+this_run = SnakemakeRun(workflow)
+
 include: {str(ROOT / "workflow/rules/common.smk")!r}
 
 rule needs_a_retry:
     input: "folder"
     output: "done"
-    resources: mem_mb=memory(1000, per_input_mb=10), runtime=minutes(5)
+    resources: mem_mb=scaled(1000, per_input_mb=10), runtime=scaled(5)
     shell: "test {{resources.mem_mb}} -gt 2000 && touch {{output}}"
 """
 # A stand-in that records the request and runs the job's script, which is its last argument.
@@ -54,6 +60,12 @@ def test_a_submitted_download_that_is_not_kept_joins_its_trimming(tmp_path):
 def test_no_group_waits_for_itself(tmp_path, config):
     """Snakemake refuses such a group only on a cluster, and only in a study that has the jobs between."""
     assert {"folds", "sections"} <= set(planned_groups("run", "--config", config, "--out", tmp_path))
+
+
+def test_each_sample_takes_the_tools_in_one_submission(tmp_path):
+    require("fastqc", "seqkit", (programs.command("trimmomatic") or ["trimmomatic"])[0])
+    settings = ("--set", "reads.engine=tools", "--set", "analyses.main.fragments.size=0.5")
+    assert planned_groups("demo", "--out", tmp_path, *settings).count("samples") == 3
 
 
 def test_requests_grow_with_the_input_and_double_on_retry(tmp_path):
