@@ -1,61 +1,60 @@
 """The layout and the docs keep their promises."""
 
 import ast
+import os
 import re
-import subprocess
-import sys
-from pathlib import Path
+from collections import defaultdict
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
+
+import jsonschema
+import pytest
+import yaml
+from helpers import bloodmark, snakemake
 
 import write_config_docs
-from bloodmark.runtime.versions import code_of
-from bloodmark.paths import PACKAGE, RESOURCES, ROOT
+import write_schemas
+from bloodmark.models.registry import MODELS
+from bloodmark.paths import PACKAGE, ROOT
 
-LAYERS = [
-    {"errors", "paths", "tsv", "dataset"},
-    {"study"},
-    {"archive", "reads", "tables"},
-    {"models"},
-    {"evaluation"},
-    {"report"},
-    {"jobs", "simulate"},
-    {"lifecycle", "launch", "prediction", "cli", "__main__", "__init__"},
-]
-# Reading a config needs the names of the models and the simulated cohorts, which import nothing of the science.
-BY_NAME_ONLY = {"bloodmark.models.registry", "bloodmark"}
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
 
 
-def test_imports_flow_one_way():
-    height = {name: level for level, names in enumerate(LAYERS) for name in names}
-    upward = [
-        (str(path.relative_to(PACKAGE)), node.module)
-        for path in PACKAGE.rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.ImportFrom)
-        and node.module.startswith("bloodmark")
-        and node.module not in BY_NAME_ONLY
-        if height[node.module.split(".")[1]] > height[path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
-    ]
-    assert not upward
+def imports_of(module):
+    """The package's modules that it imports, at its top, in a function or for types alone."""
+    package = module if MODULES[module].name == "__init__.py" else module.rpartition(".")[0]
+    found = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_bytes())):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            named = (f"{source}.{alias.name}" for alias in node.names)
+            found |= {name if name in MODULES else source for name in named}
+    return found & MODULES.keys()
 
 
+@pytest.mark.parametrize("depth", [None, 2], ids=["modules", "top-level packages"])
+def test_there_is_no_import_cycle(depth):
+    def part(module):
+        return ".".join(module.split(".")[:depth])
+
+    needs = defaultdict(set)
+    for module in MODULES:
+        needs[part(module)] |= set(map(part, imports_of(module))) - {part(module)}
+    order = list(TopologicalSorter(needs).static_order())  # a CycleError names the cycle
+    assert order.index("bloodmark.errors") < order.index("bloodmark.cli")
+
+
+@pytest.mark.slow
 def test_planning_imports_nothing_heavy(tmp_path):
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "bloodmark",
-        "demo",
-        "--out",
-        tmp_path,
-        "--",
-        "--dry-run",
-    ]
-    imported = set(
-        re.findall(
-            r"\| +(\w+)$", subprocess.run(command, capture_output=True, text=True, check=True).stderr, re.M
-        )
-    )
+    # The worker imports what jobs need, in a process of its own.
+    listing = {"PYTHONPROFILEIMPORTTIME": "1", "BLOODMARK_WORKER": "off"}
+    plan = bloodmark("demo", "--out", tmp_path, "--", "--dry-run", env=os.environ | listing)
+    imported = set(re.findall(r"\| +(\w+)$", plan.stderr, re.M))
     assert "pydantic" in imported
     # Snakemake's SLURM plugin imports pandas whatever the workflow does.
     assert not imported & {"sklearn", "scipy", "numba", "matplotlib", "tensorflow"}
@@ -75,10 +74,40 @@ def test_links_in_the_docs_lead_somewhere():
     assert not broken
 
 
-def test_a_job_is_versioned_by_all_the_code_that_it_loads_and_no_more():
-    listing = "import sys, bloodmark.biomarkers.steps\nfor m in list(sys.modules.values()): print(vars(m).get('__file__'))"
-    files = map(Path, subprocess.check_output([sys.executable, "-c", listing], text=True).splitlines())
-    loaded = {file for file in files if file.is_relative_to(PACKAGE) and file.name != "__init__.py"}
-    assert len(loaded) > 20
-    assert loaded | {RESOURCES / "figures.mplstyle", PACKAGE / "models/mlp.py"} <= code_of("biomarkers")
-    assert not {"models", "report", "evaluation"} & {file.parent.name for file in code_of("reads")}
+def test_the_schemas_are_current():
+    written = {path.name: path.read_text() for path in write_schemas.FOLDER.iterdir()}
+    assert written == write_schemas.schemas(), "run scripts/write_schemas.py"
+
+
+@pytest.fixture(scope="module")
+def schema():
+    return jsonschema.Draft202012Validator(
+        yaml.safe_load((write_schemas.FOLDER / "config.schema.yaml").read_text())
+    )
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("config/**/*.yaml")), ids=lambda path: path.stem)
+def test_the_schema_accepts_every_shipped_config(schema, path):
+    schema.validate(yaml.safe_load(path.read_bytes()))
+
+
+@pytest.mark.parametrize("text", ["modles: [auto]", "models: [nonesuch]", "validation: {folds: many}"])
+def test_the_schema_refuses_mistakes(schema, text):
+    assert not schema.is_valid(yaml.safe_load(text))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("study", ["simulate=demo", "samples=runs.csv"])
+def test_snakemake_finds_no_lint(tmp_path, study):
+    rows = "".join(f"SRR{number},{number % 2}\n" for number in range(1, 13))
+    (tmp_path / "runs.csv").write_text(f"run,label\n{rows}")
+    # Under conda the tools need not be installed, and linting makes no environment.
+    tools = [] if "demo" in study else ["reads={engine: tools}", "--sdm", "conda"]
+    result = snakemake("--lint", "--snakefile", ROOT / "Snakefile", "--config", study, *tools, cwd=tmp_path)
+    assert "in a good condition" in result.stdout + result.stderr
+
+
+def test_no_rule_tests_a_models_name():
+    named = re.compile(rf"""["']({"|".join(MODELS)})["']""")
+    files = [ROOT / "Snakefile", *ROOT.glob("workflow/rules/*.smk")]
+    assert [(path.name, name) for path in files for name in named.findall(path.read_text())] == []
