@@ -136,5 +136,7 @@ def test_a_series_matrix_without_values_says_where_they_are(formats):
 def test_real_cohorts(data, name, kind):
     path = data / "tables" / name / "matrix.tsv.gz"
     expected = pd.read_csv(path, sep="\t", index_col=0)
+    if name == "analytes_covid_wuhan":  # no count of platelets is negative
+        expected["Platelet count"] = expected["Platelet count"].replace(-1, np.nan)
     expected = expected.T if kind == "analytes" else expected
     assert_holds(read(path, kind, expected.columns), expected.rename(index=str.strip))

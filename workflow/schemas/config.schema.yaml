@@ -922,10 +922,35 @@ $defs:
           - boolean
         - type: 'null'
         default: null
-        description: 'The column that names the rows, if not the first or a known tool''s own: `UID` gives mirtop''s
+        description: 'The column that names the rows, if not the one found from the cells: `UID` gives mirtop''s
           isomiRs.'
-      ignore:
-        description: Numeric rows or columns that are not features, such as a clinical score or a spike-in.
+      value_column:
+        anyOf:
+        - type:
+          - string
+          - number
+          - boolean
+        - type: 'null'
+        default: null
+        description: The measurement to read where a file has several for each sample and feature, such as `NPX`
+          or `TPM`.
+      scale:
+        anyOf:
+        - enum:
+          - linear
+          - log2
+          - ln
+          - log10
+          type: string
+        - type: 'null'
+        default: null
+        description: 'Counts and microarrays: the scale of the values as written. By default it is found for each
+          file.'
+      keep:
+        description: 'Features to read as they are written, although they look like a row number, a total or a control,
+          or
+
+          hold what looks like a code for a missing value.'
         default: []
         anyOf:
         - items: &id016
@@ -935,8 +960,8 @@ $defs:
             - boolean
           type: array
         - *id016
-      missing:
-        description: More spellings of a missing value, such as `-999` or `haemolysed`.
+      ignore:
+        description: Numeric rows or columns that are not features, such as a clinical score or a spike-in.
         default: []
         anyOf:
         - items: &id017
@@ -946,6 +971,17 @@ $defs:
             - boolean
           type: array
         - *id017
+      missing:
+        description: More spellings of a missing value, such as `-999` or `haemolysed`.
+        default: []
+        anyOf:
+        - items: &id018
+            type:
+            - string
+            - number
+            - boolean
+          type: array
+        - *id018
     type: object
   Threshold:
     additionalProperties: false
@@ -1095,14 +1131,14 @@ properties:
     description: The table of measurements, or several to merge. Leave it out for reads.
     default: []
     anyOf:
-    - items: &id018
+    - items: &id019
         format: path
         type:
         - string
         - number
         - boolean
       type: array
-    - *id018
+    - *id019
   kind:
     anyOf:
     - enum:
@@ -1142,11 +1178,11 @@ properties:
     default:
     - auto
     anyOf:
-    - items: &id019
+    - items: &id020
         $ref: '#/$defs/ModelSettings'
       minItems: 1
       type: array
-    - *id019
+    - *id020
   validation:
     $ref: '#/$defs/ValidationSettings'
     description: How models are validated.
@@ -1181,16 +1217,16 @@ properties:
     description: Protocols that ignore subjects, scored only as labelled comparisons beside the honest one.
     default: []
     anyOf:
-    - items: &id020
+    - items: &id021
         $ref: '#/$defs/ValidationSettings'
       type: array
-    - *id020
+    - *id021
   figures:
     description: Figures that compare analyses.
     default: []
     anyOf:
-    - items: &id021
+    - items: &id022
         $ref: '#/$defs/FigureSettings'
       type: array
-    - *id021
+    - *id022
 type: object

@@ -1,7 +1,7 @@
 """The spellings of an HLA allele, reduced to one: the locus, `*`, and fields parted by colons."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import cache
 
 import numpy as np
@@ -13,6 +13,8 @@ UNTYPED = re.compile(r"N\.?[DT]\.?|UNK|UNTYPED|NOT[ _]TYPED|BLANK|X+|[-.?*\u2013
 UNTYPED_SUFFIX = " untyped"
 # A locus is used at the finest resolution that this share of its typed alleles reach.
 RESOLVED_SHARE = 0.95
+# So many people with only coarser alleles, and so many times more than chance gives, were typed another way.
+MIN_GROUP, BEYOND_CHANCE = 3, 5
 # After the fields: an expression suffix, the letter of a G or P group, or an NMDP code in place of a field.
 FIELDS = re.compile(r"(\d+(?:[:_]\d+){0,3})(?:([NLSCAQGP])|:?[A-Z]{2,5})?")
 GENE = re.compile(r"([A-Z0-9]+) ?\*\s*(.*)")
@@ -133,11 +135,20 @@ def columns_by_locus(features: np.ndarray) -> dict[str, list[int]]:
 
 
 def common_depth(alleles: np.ndarray) -> int:
-    """The resolution that nearly all of these alleles reach.
+    """The resolution that nearly all of these alleles reach, and every group of people. A row is a person.
 
-    Groups typed at different resolutions could otherwise be told apart by that alone.
+    Groups typed at different resolutions could otherwise be told apart by that alone, however small one is.
     """
-    counts = Counter(alleles.ravel().tolist())
-    del counts[""]
-    depths = np.repeat([depth(allele) for allele in counts], list(counts.values()))
-    return int(np.quantile(depths, 1 - RESOLVED_SHARE, method="lower")) if counts else 1
+    depth_of = {allele: depth(allele) if allele else 0 for allele in set(alleles.ravel().tolist())}
+    found = sorted(set(depth_of.values()) - {0})
+    if len(found) < 2:
+        return max(found, default=1)
+    depths = np.array([depth_of[allele] for allele in alleles.ravel().tolist()]).reshape(len(alleles), -1)
+    common = int(np.quantile(depths[depths > 0], 1 - RESOLVED_SHARE, method="lower"))
+    people = depths.max(axis=1)[depths.any(axis=1)]
+    for fields in range(found[0], common):
+        # An ambiguous call coarsens one allele here and there, and another laboratory both of a person's.
+        by_chance = len(people) * np.mean(depths[depths > 0] <= fields) ** 2
+        if np.count_nonzero(people <= fields) >= max(MIN_GROUP, BEYOND_CHANCE * by_chance):
+            return fields
+    return common

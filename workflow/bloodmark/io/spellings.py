@@ -8,7 +8,8 @@ DASHES = frozenset(["-", "--", "\N{EN DASH}", "\N{EM DASH}"])
 WITHHELD = ("missing", "not applicable", "not collected", "not provided", "restricted access")
 MISSING = DASHES | {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", ".", "?", *WITHHELD}
 # Among numbers these are missing too. Among categories they may be one, as `none` is among treatments.
-NOT_MEASURED = frozenset(["nd", "n.d.", "none", "not done", "qns", "unknown"])
+ND = frozenset(["nd", "n.d.", "n.d", "n/d"])  # "not done" or "not detected"
+NOT_MEASURED = ND | frozenset(["none", "not done", "qns", "unknown"])
 
 SAMPLE_HEADERS = frozenset(
     ["sample", "samples", "sample_id", "sample id", "sampleid", "sample_name", "sample name"]

@@ -22,7 +22,7 @@ DETECTED_P = 0.05
 class Microarray(Kind):
     description = "microarray intensities"
     sections = ("signatures", "class_centroids", "replicate_clusters")
-    table = TableRules(detection=True)
+    table = TableRules(intensities=True, detection=True)
 
     def measures(self, data: Dataset) -> dict[str, Any]:
         measures: dict[str, Any] = {"median": medians(data.values.T)}

@@ -27,7 +27,7 @@ def locate_panel(panel: Sequence[str], features: np.ndarray) -> np.ndarray:
     return positions
 
 
-@stored("features", "names_ positions_ open_ended min_share")
+@stored("features", "names_ positions_ open_ended min_share numbered numbered_in")
 class Features(Source):
     """The columns whose positions `choose` gives for the training data.
 
@@ -36,11 +36,18 @@ class Features(Source):
     """
 
     def __init__(
-        self, choose: Callable[[Dataset], np.ndarray], open_ended: bool = False, min_share: float = 0.5
+        self,
+        choose: Callable[[Dataset], np.ndarray],
+        open_ended: bool = False,
+        min_share: float = 0.5,
+        numbered: Sequence[str] = (),
+        numbered_in: str | None = None,
     ) -> None:
         self.choose = choose
         self.open_ended = open_ended
         self.min_share = min_share
+        self.numbered = numbered  # features that shared a name in training
+        self.numbered_in = numbered_in  # the digest of their file; None in older models
 
     def fit_transform(self, data: Dataset) -> np.ndarray:
         self.positions_ = self.choose(data)
@@ -50,6 +57,7 @@ class Features(Source):
                 "data, or relax preprocess.min_samples, max_missing or detection_share."
             )
         self.names_ = data.features[self.positions_]
+        self.numbered, self.numbered_in = data.notes.get("numbered", []), data.notes.get("numbered_in", "")
         return gather(data, self.positions_, np.nan)
 
     def transform(self, data: Dataset) -> np.ndarray:
@@ -70,21 +78,35 @@ class Features(Source):
     def _absent_is_zero(self, data: Dataset) -> bool:
         return self.open_ended or bool(data.notes.get("absent_is_zero"))
 
+    def _ambiguous(self, data: Dataset) -> list[str]:
+        """The names that only a position within one file told apart, unless this is that file."""
+        if self.numbered_in in (None, data.notes.get("numbered_in", "")):
+            return []
+        return [*self.numbered, *data.notes.get("numbered", [])]
+
     def _locate(self, data: Dataset) -> np.ndarray:
         known = self.positions_
-        if known.max() < len(data.features) and np.array_equal(data.features[known], self.names_):
+        ambiguous = self._ambiguous(data)
+        if (
+            not ambiguous
+            and known.max() < len(data.features)
+            and np.array_equal(data.features[known], self.names_)
+        ):
             return known
         positions = locate(self.names_, data.features)
         if self.open_ended:
             return positions
         if (positions < 0).any():
             positions = np.where(positions < 0, locate_loosely(self.names_, data.features), positions)
+        if ambiguous:
+            positions[np.isin(self.names_, ambiguous) | np.isin(data.features[positions], ambiguous)] = -1
         found = np.count_nonzero(positions >= 0)
         if not found or (found < self.min_share * len(positions) and not self._absent_is_zero(data)):
             raise InputError(
                 f"The table has only {found} of the {len(positions)} features that the model was trained on. "
                 f"It lacks {listed(self.names_[positions < 0], 5)}, and has "
-                f"{listed(data.features, 5)}. Give a table from the same assay, with the same feature names."
+                f"{listed(data.features, 5)}. Give a table from the same assay, with the same feature names, "
+                "each used once."
             )
         return positions
 

@@ -10,6 +10,7 @@ from bloodmark.storable import stored
 # No scanner reaches 2**32, and every array has brighter probes than 32 on a linear scale.
 LARGEST_LOG = 32
 BACKGROUND_PERCENTILE = 5
+LOGGED_ARRAYS = "logged_arrays"  # the note in which a table's reader lists them
 
 
 def quantile_reference(matrix: np.ndarray) -> np.ndarray:
@@ -43,6 +44,8 @@ def quantile_normalise(matrix: np.ndarray, reference: np.ndarray) -> None:
 
 def on_linear_scale(data: Dataset) -> np.ndarray:
     """For each array, whether it holds intensities rather than their logarithms."""
+    if LOGGED_ARRAYS in data.notes:
+        return ~np.isin(data.samples, np.array(data.notes[LOGGED_ARRAYS], str))
     return np.fmax.reduce(data.values, axis=1) > LARGEST_LOG
 
 

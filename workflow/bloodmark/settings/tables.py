@@ -16,7 +16,14 @@ class TableSettings(Settings):
     worksheet: str | None = None
     """The worksheet of an xlsx file. By default, the first that holds a table."""
     id_column: str | None = None
-    """The column that names the rows, if not the first or a known tool's own: `UID` gives mirtop's isomiRs."""
+    """The column that names the rows, if not the one found from the cells: `UID` gives mirtop's isomiRs."""
+    value_column: str | None = None
+    """The measurement to read where a file has several for each sample and feature, such as `NPX` or `TPM`."""
+    scale: Literal["linear", "log2", "ln", "log10"] | None = None
+    """Counts and microarrays: the scale of the values as written. By default it is found for each file."""
+    keep: Annotated[list[str], OneOrMore] = []
+    """Features to read as they are written, although they look like a row number, a total or a control, or
+    hold what looks like a code for a missing value."""
     ignore: Annotated[list[str], OneOrMore] = []
     """Numeric rows or columns that are not features, such as a clinical score or a spike-in."""
     missing: Annotated[list[str], OneOrMore] = []

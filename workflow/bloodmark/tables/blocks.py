@@ -33,8 +33,9 @@ class TextBlock:
 Block = TextBlock | ParquetBlock
 
 
-def names_in(block: Block, column: int) -> list[str]:
-    return [name.strip() for name in block.text(np.arange(len(block.lines)), np.array([column])).to_pylist()]
+def names_in(block: Block, column: int, most: int | None = None) -> list[str]:
+    rows = np.arange(len(block.lines))[:most]
+    return [name.strip() for name in block.text(rows, np.array([column])).to_pylist()]
 
 
 def text_blocks(records: Iterable[Record], width: int, path: Path) -> Iterator[TextBlock]:

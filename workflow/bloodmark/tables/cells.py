@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bloodmark.io.numbers import AMBIGUOUS, PLAIN, SWAP_MARKS, WORDS, decimal_mark, read_number
-from bloodmark.io.spellings import MISSING, NOT_MEASURED
+from bloodmark.io.spellings import MISSING, ND, NOT_MEASURED
 from bloodmark.settings.tables import TableSettings
 
 DATE = r"\d{1,4}(-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}([ T][\d:.+Z-]+)?"
@@ -17,6 +17,7 @@ NOT_A_NUMBER = (
     "is not a number. Correct it, list it under `tables.missing` if it means no result, or list its "
     "feature under `tables.ignore`."
 )
+ND_MARK = 3  # beside BELOW, ABOVE and WORDS
 SWAP_BYTES = bytes.maketrans(b".,", b",.")
 
 
@@ -32,7 +33,7 @@ class NumberReader:
     def __init__(self, settings: TableSettings, whole_numbers: bool) -> None:
         self.mark: str | None = settings.decimal
         self.whole_numbers = whole_numbers
-        self.missing = MISSING | NOT_MEASURED | {text.casefold() for text in settings.missing}
+        self.missing = MISSING | (NOT_MEASURED - ND) | {text.casefold() for text in settings.missing}
         codes = (text.replace(",", ".") for text in settings.missing)
         self.missing_codes = np.array(
             [float(code) for code in codes if re.fullmatch(rf"{PLAIN}|[+-]?(?i:inf)", code)], np.float32
@@ -41,7 +42,7 @@ class NumberReader:
         self.padded = False
 
     def read(self, cells: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
-        """The values and, unless all are plain, BELOW, ABOVE, WORDS or 0 for each."""
+        """The values and, unless all are plain, BELOW, ABOVE, WORDS, ND_MARK or 0 for each."""
         self.mark = self.mark or self._find_mark(cells)
         text = swap_marks(cells) if self.mark == "," else cells
         if not self.padded:
@@ -66,7 +67,8 @@ class NumberReader:
         if self.whole_numbers and (values < 0).any():
             raise BadCell(
                 int((values < 0).argmax()),
-                "is negative, which a count cannot be. For logged or scaled values use the kind `analytes`.",
+                "is negative, which a count cannot be. List it under `tables.missing` if it means no result. Set "
+                "`tables.scale` if the counts are logged, or use the kind `analytes` for scaled values.",
             )
         return values
 
@@ -96,6 +98,8 @@ class NumberReader:
         as_written = swapped if self.mark == "," else cell
         if as_written.casefold() in self.missing:
             return np.nan, 0
+        if as_written.casefold() in ND:
+            return np.nan, ND_MARK
         if meaning := read_number(cell):
             return meaning
         if meaning := read_number(swapped):

@@ -1,4 +1,4 @@
-"""Which way a table lies, found from the sheet's ids, and the cells that belong to the sheet's samples."""
+"""The cells of a table that belong to the sheet's samples and to features."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,10 +12,15 @@ from bloodmark.errors import InputError, listed, suggest
 from bloodmark.io.spellings import SAMPLE_HEADERS, SUBJECT_HEADERS
 from bloodmark.io.text import count_lines
 from bloodmark.settings.tables import TableSettings
+from bloodmark.tables.axes import class_columns, feature_column, sample_column, samples_are_rows
 from bloodmark.tables.blocks import Block, TextBlock, names_in
 from bloodmark.tables.formats import TOTALS, Tool, recognise
 from bloodmark.tables.limits import MAX_CELLS, MAX_ROWS, check_size
+from bloodmark.tables.long_table import widened
 from bloodmark.tables.matching import Matcher
+from bloodmark.tables.names import controls_among
+from bloodmark.tables.quantities import Quantity
+from bloodmark.tables.sample_columns import find_sample_columns
 from bloodmark.tables.source import Source, open_source
 
 # As features these would give the answer away: so would a row number, in a table sorted by class.
@@ -27,7 +32,6 @@ NOT_FEATURES = frozenset(
         *SUBJECT_HEADERS,
     ]
 )
-ID_COLUMNS_TRIED = 10
 LINES_COUNTED_AT = 10_000_000  # cells; smaller tables are not worth a second pass
 
 
@@ -50,10 +54,13 @@ class Layout:
     samples_in_rows: bool
     id_column: int
     unwanted: frozenset[str]
+    kept: frozenset[str]  # features by the user's word
     drops_totals: bool
+    class_columns: list[int]  # may mark a feature's row as a control
     columns: np.ndarray = field(init=False)
     column_names: list[str] = field(init=False)
     row_names: list[str] = field(default_factory=list)
+    row_lines: list[int] = field(default_factory=list)
     others: list[str] = field(default_factory=list)  # names, where samples stand, that are not in the sheet
     left_out: list[str] = field(default_factory=list)  # names, where features stand, that are not features
 
@@ -77,6 +84,10 @@ class Layout:
     def sample_names(self) -> list[str]:
         return self.row_names if self.samples_in_rows else self.column_names
 
+    @property
+    def sample_places(self) -> np.ndarray:
+        return np.array(self.row_lines) if self.samples_in_rows else self.columns
+
     def parts(self) -> Iterator[Part]:
         wanted = self._is_sample if self.samples_in_rows else self._is_feature
         counted = False
@@ -85,8 +96,11 @@ class Layout:
             names = names_in(block, self.id_column)
             if not self.samples_in_rows:
                 self._refuse_nameless(block, names)
+            for column in self.class_columns:
+                self.source.controls |= controls_among(names, names_in(block, column))
             rows = [row for row, name in enumerate(names) if name and wanted(name)]
             self.row_names += [names[row] for row in rows]
+            self.row_lines += block.lines[rows].tolist() if self.samples_in_rows else []
             if not counted and len(self.row_names) * len(self.columns) > LINES_COUNTED_AT:
                 counted = True
                 self._foresee_size(block)
@@ -106,10 +120,17 @@ class Layout:
         tool = f", in the layout of {self.tool.name}" if self.tool.name and not self.samples_in_rows else ""
         axis = "rows" if self.samples_in_rows else "columns"
         found = [f"{name}: {len(positions):,} samples in {axis} and {len(self.features):,} features{tool}."]
+        found += self.source.messages
+        if self.id_column and not tool:
+            heading = self.source.header[self.id_column]
+            found.append(f"{name}: rows are named by column {heading!r}. `tables.id_column` chooses another.")
         for names, text in (
             (others, f"{axis} not in the sheet, and so not used"),
             (loose, "ids matched by a looser spelling"),
-            (self.left_out, "left out as ids, classes, totals or by `tables.ignore`"),
+            (
+                self.left_out,
+                "left out as ids, classes, totals, controls or by `tables.ignore` (`tables.keep` restores one)",
+            ),
         ):
             found += [f"{name}: {len(names):,} {text}: {listed(names, 50)}."] if names else []
         return found
@@ -121,7 +142,11 @@ class Layout:
 
     def _is_feature(self, name: str) -> bool:
         lower = name.casefold()
-        unwanted = lower in self.unwanted or (self.drops_totals and TOTALS.fullmatch(lower))
+        unwanted = lower not in self.kept and (
+            lower in self.unwanted
+            or name in self.source.controls
+            or (self.drops_totals and TOTALS.fullmatch(lower))
+        )
         self.left_out += [name] if unwanted else []
         return not unwanted
 
@@ -143,10 +168,15 @@ class Layout:
 
 
 def lay_out(
-    path: Path, sample_ids: Sequence[str], settings: TableSettings, drops_totals: bool = False
+    path: Path,
+    sample_ids: Sequence[str],
+    settings: TableSettings,
+    quantity: Quantity | None = None,
+    drops_totals: bool = False,
 ) -> Layout:
+    """`quantity` is None for a table of text."""
     matcher = Matcher(sample_ids)
-    source = open_source(path, matcher, settings.worksheet)
+    source = open_source(path, matcher, settings)
     first = next(source.blocks, None)
     if first is None or len(first.lines) == 0 or len(source.header) < 2:
         raise InputError(f"{path} holds no table. It needs a header, and rows of a name and values below it.")
@@ -160,70 +190,21 @@ def lay_out(
             hint = suggest(settings.id_column, source.header)
             raise InputError(f"tables.id_column: {path} has no column {settings.id_column!r}. {hint}")
         chosen = source.header.index(settings.id_column)
-    id_column = sample_column(source.header, first, matcher) if chosen is None else chosen
+    id_column = sample_column(source, first, matcher) if chosen is None else chosen
+    if quantity and not matcher.count(tool.samples[1:]) and not matcher.count(names_in(first, id_column)):
+        tool = find_sample_columns(source, first, matcher, quantity) or tool
     in_rows = settings.orientation == "samples_in_rows"
     if settings.orientation is None:
         in_rows = samples_are_rows(source, tool, first, id_column, matcher)
-    if not in_rows and chosen is None:
-        id_column = feature_column(tool, first, matcher)
+    classes: list[int] = []
+    if not in_rows:
+        id_column = feature_column(tool, first, matcher) if chosen is None else chosen
+        classes = [] if tool.name else class_columns(tool, first, matcher)
+    elif quantity and (wide := widened(source, first, id_column, matcher, quantity)):
+        source, id_column = wide, 0
     unwanted = NOT_FEATURES | {name.casefold() for name in settings.ignore}
-    return Layout(source, matcher, tool, in_rows, id_column, unwanted, drops_totals)
-
-
-def sample_column(header: list[str], block: Block, matcher: Matcher) -> int:
-    """The column most likely to hold sample ids. Counts can look like numeric ids, so headings come first."""
-    headed = [column for column, name in enumerate(header) if name.casefold() in SAMPLE_HEADERS]
-    tried = [*headed, *range(min(ID_COLUMNS_TRIED, len(header))), len(header) - 1]
-    for column in tried:
-        names = [name for name in names_in(block, column) if name]
-        if column in (0, *headed) and not (
-            is_row_numbers(header[column], names) and header[1].casefold() == "id"
-        ):
-            if matcher.count(names):
-                return column
-        elif column and matcher.count(name for name in names if not name.isdigit() or column == 1):
-            return column
-    return tried[0]
-
-
-def is_row_numbers(heading: str, names: list[str]) -> bool:
-    counted = ([str(number) for number in range(start, start + len(names))] for start in (0, 1))
-    return heading in ("", "Unnamed: 0") and names in counted
-
-
-def feature_column(tool: Tool, block: Block, matcher: Matcher) -> int:
-    if tool.id_column is not None:
-        return tool.id_column
-    if matcher.find(tool.samples[0]) and not matcher.find(tool.samples[-1]):
-        return len(tool.samples) - 1
-    for column in range(len(tool.samples) - 1):
-        names = [name for name in names_in(block, column) if name]
-        if (names and not is_row_numbers(tool.samples[column], names)) or matcher.find(
-            tool.samples[column + 1]
-        ):
-            return column
-    return 0
-
-
-def samples_are_rows(source: Source, tool: Tool, first: Block, id_column: int, matcher: Matcher) -> bool:
-    across = [name for name in tool.samples[1:] if name]
-    in_header = matcher.count(across)
-    if in_header and (tool.name or not matcher.count(names_in(first, id_column))):
-        return False
-    if not in_header:
-        return True
-    blocks = list(source.blocks)
-    source.blocks = iter(blocks)
-    down = [name for block in blocks for name in names_in(block, id_column)]
-    in_column = matcher.count(down)
-    if in_column != in_header:
-        return in_column > in_header
-    if (in_column == len(down)) != (in_header == len(across)):
-        return in_column == len(down)
-    raise InputError(
-        f"{source.path}: the sheet's ids match {in_header} of the rows and as many columns. "
-        "Set `tables.orientation` to samples_in_rows or samples_in_columns."
-    )
+    kept = frozenset(name.casefold() for name in settings.keep)
+    return Layout(source, matcher, tool, in_rows, id_column, unwanted, kept, drops_totals, classes)
 
 
 def no_samples_found(layout: Layout) -> InputError:

@@ -4,6 +4,7 @@ from bloodmark.errors import InputError
 
 MAX_ROWS = MAX_COLUMNS = 2_000_000
 MAX_CELLS = 500_000_000
+MAX_LONG_ROWS = 20_000_000  # with a row for each value, whose cells are held as text
 LONGEST_NAME = 500
 
 

@@ -3,16 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
+from functools import cache
+from pathlib import Path, PurePath, PurePosixPath
 
 from bloodmark.errors import InputError
 from bloodmark.io.spellings import folded
 
 # What aligners and trimmers add to a sample's name, and counting tools then print.
 FILE_ENDING = re.compile(
-    r"([._-](bam|sam|cram|fastq|fq|fasta|fa|gz|cel|txt|sorted|sort|trimmed|dedup|out|sortedbycoord|aligned)"
+    r"([._-](bam|sam|cram|fastq|fq|fasta|fa|gz|cel|txt|tsv|csv|tab|sf|sorted|sort|trimmed|dedup|out|sortedbycoord|aligned)"
     r"|aligned)$"
 )
+
+# One more word of a file's name. A number is none, because `P1_2` is another sample than `P1`.
+LAST_WORD = re.compile(r"[._-][a-z][a-z0-9]+$")
 
 
 def without_path(name: str) -> str:
@@ -36,17 +40,28 @@ class Matcher:
         self.any_case, self.from_r = (
             unique(map(key, sample_ids), sample_ids) for key in (folded, as_r_writes)
         )
+        # Each guess at a table's layout asks about the same headings again.
+        self.find = cache(self._find)
 
-    def find(self, name: str) -> tuple[int, str] | None:
+    def _find(self, name: str) -> tuple[int, str] | None:
         """How loosely the name matches (0 is exactly), and the sample."""
         if name in self.exact:
             return 0, name
         lower = folded(name)
         found = [self.any_case.get(lower), self.any_case.get(without_path(name)), self.from_r.get(lower)]
+        if not any(found) and FILE_ENDING.search(lower, max(0, len(lower) - 20)):
+            found.append(self.owner(PurePosixPath(lower.replace("\\", "/"))))
         return next(((rank, sample) for rank, sample in enumerate(found, 1) if sample), None)
 
+    def owner(self, file: PurePath) -> str | None:
+        """The sample that a file is named after, whatever words tools have added, or else that its folder is."""
+        stem = folded(file.name)[:300]
+        while stem not in self.any_case and (word := LAST_WORD.search(stem)):
+            stem = stem[: word.start()]
+        return self.any_case.get(stem) or self.any_case.get(folded(file.parent.name))
+
     def count(self, names: Iterable[str]) -> int:
-        return len({found[1] for found in map(self.find, names) if found})
+        return len({found[1] for found in map(self.find, set(names)) if found})
 
     def positions(self, names: Sequence[str], path: Path) -> dict[str, int]:
         """Where each sample that is among the names stands, in the sheet's order."""

@@ -1,5 +1,6 @@
 """One file of counts, intensities or analytes, as a dataset of the sheet's samples that it holds."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,10 +12,14 @@ from bloodmark.errors import InputError, listed
 from bloodmark.io.numbers import ABOVE, BELOW, WORDS
 from bloodmark.matrices import chunks
 from bloodmark.settings.tables import TableSettings
-from bloodmark.tables.cells import NOT_A_NUMBER, BadCell, NumberReader
+from bloodmark.tables.bookkeeping import running_numbers, totals
+from bloodmark.tables.cells import ND_MARK, NOT_A_NUMBER, BadCell, NumberReader
 from bloodmark.tables.irregular_cells import IrregularCells, bad_cell
 from bloodmark.tables.layouts import Layout, Part, lay_out, no_samples_found
 from bloodmark.tables.limits import LONGEST_NAME
+from bloodmark.tables.quantities import Quantity
+from bloodmark.tables.scales import BASES, note_scale_of_arrays, undo_log_of_counts
+from bloodmark.tables.stand_ins import UNDECIDED_ND, blank_codes, settle_nd
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class TableRules:
     """What a kind of data's tables may hold."""
 
     counts: bool = False  # values are never negative, and a sample's sum is its depth
+    intensities: bool = False  # values share one scale, which may be logarithmic
     detection: bool = False  # a sample's column may have one of detection p-values beside it
     drops_totals: bool = True  # a row that is named as a total is no feature
     partial: bool = False  # a sample may lack any feature, or have some in each of several tables
@@ -30,20 +36,25 @@ class TableRules:
 def read_numeric_table(
     path: Path, kind: str, sample_ids: Sequence[str], settings: TableSettings, rules: TableRules
 ) -> Dataset:
-    layout = lay_out(path, sample_ids, settings, rules.drops_totals)
-    reader = NumberReader(settings, whole_numbers=rules.counts)
+    layout = lay_out(
+        path, sample_ids, settings, Quantity(settings.value_column, rules.counts), rules.drops_totals
+    )
+    reader = NumberReader(settings, whole_numbers=rules.counts and settings.scale not in BASES)
     paired = rules.detection and not layout.samples_in_rows
     p_columns = [layout.tool.detection.get(column, -1) for column in layout.columns] if paired else []
     has_p = bool(p_columns) and min(p_columns) >= 0
     values, p_values = [], []
+    has_nd = False
     irregular = IrregularCells(layout)
     for part in layout.parts():
         numbers, marks = read_part(layout, part, layout.columns, reader)
         irregular.add(part, numbers, marks)
+        if marks is not None and (nd := marks == ND_MARK).any():
+            numbers[nd], has_nd = UNDECIDED_ND, True
         values.append(numbers)
         if has_p:
             p, marks = read_part(layout, part, np.array(p_columns), reader)
-            for row, column in np.argwhere((marks == WORDS) & ~np.isnan(numbers))[:1]:
+            for row, column in np.argwhere((marks == WORDS) & np.isfinite(numbers))[:1]:
                 raise bad_cell(layout, part, row, p_columns[column], NOT_A_NUMBER)
             p_values.append(p)
     positions = layout.positions()
@@ -65,9 +76,33 @@ def read_numeric_table(
     }
     matrix = assemble(values, layout, order)
     data = Dataset(kind, matrix, np.array(layout.features), np.array(list(positions)), notes=notes)
+    if has_nd:
+        settle_nd(data, path)
     if has_p:
         data = replace(data, detection=as_p_values(assemble(p_values, layout, order), data, path))
-    return merge_repeats(drop_remarks(data, irregular.remarks(), path), layout)
+    data = leave_out(data, irregular.remarks(), path, "hold words or dates and no number")
+    return merge_repeats(interpret(data, layout, layout.sample_places[order], settings, rules), layout)
+
+
+def interpret(
+    data: Dataset, layout: Layout, places: np.ndarray, settings: TableSettings, rules: TableRules
+) -> Dataset:
+    """What only the values show: numbers that are no measurements, and the scale of the others."""
+    path = layout.path
+
+    def without(data: Dataset, columns: list[int], reason: str) -> Dataset:
+        unwanted = [column for column in columns if data.features[column].casefold() not in layout.kept]
+        return leave_out(data, unwanted, path, reason, " `tables.keep` restores one.")
+
+    data = without(data, running_numbers(data.values, places), "only number the samples")
+    if not rules.counts:
+        blank_codes(data, path, layout.kept, one_unit=rules.intensities)
+    if rules.intensities:
+        note_scale_of_arrays(data, path, settings.scale)
+    if rules.counts:
+        undo_log_of_counts(data, path, settings.scale)
+        data = without(data, totals(data), "are totals of the others")
+    return data
 
 
 def read_part(
@@ -131,14 +166,14 @@ def keep_features(data: Dataset, keep: np.ndarray) -> Dataset:
     return replace(data, values=values, features=data.features[keep], detection=detection)
 
 
-def drop_remarks(data: Dataset, remarks: list[int], path: Path) -> Dataset:
-    if not remarks:
+def leave_out(data: Dataset, columns: list[int], path: Path, reason: str, cure: str = "") -> Dataset:
+    if not columns:
         return data
-    data.notes["messages"].append(
-        f"{path.name}: {len(remarks):,} of those features hold words or dates and no number, and were left "
-        f"out: {listed(data.features[remarks], 50)}."
-    )
-    return keep_features(data, ~np.isin(np.arange(len(data.features)), remarks))
+    found = f"{len(columns):,} of those features {reason}, and were left out: {listed(data.features[columns], 50)}."
+    if len(columns) == len(data.features):
+        raise InputError(f"{path} has no measurements: {found}{cure}")
+    data.notes["messages"].append(f"{path.name}: {found}{cure}")
+    return keep_features(data, ~np.isin(np.arange(len(data.features)), columns))
 
 
 def merge_repeats(data: Dataset, layout: Layout) -> Dataset:
@@ -152,6 +187,7 @@ def merge_repeats(data: Dataset, layout: Layout) -> Dataset:
         return data
     keep = np.ones(len(names), bool)
     rule, numbered = layout.tool.repeats, []
+    ambiguous: list[str] = []
     for name, (first, *later) in repeated.items():
         if rule:
             data.values[:, first] = getattr(np, rule)(data.values[:, [first, *later]], axis=1)
@@ -165,6 +201,12 @@ def merge_repeats(data: Dataset, layout: Layout) -> Dataset:
             names[column] = f"{name} ({number})"
             places[names[column]] = [column]
             numbered.append(names[column])
+            ambiguous += [name, names[column]]
+    if ambiguous:
+        # Their order means nothing in another file, so only this one may be matched with them.
+        with layout.path.open("rb") as stream:
+            data.notes["numbered_in"] = hashlib.file_digest(stream, "sha256").hexdigest()
+        data.notes["numbered"] = sorted(set(ambiguous))
     outcome = {"sum": "Their rows were added", "max": "The largest count was kept"}.get(rule or "")
     data.notes["messages"].append(
         f"{layout.path.name}: {len(repeated):,} feature names are repeated, such as {listed(repeated, 3)}. "

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed
 from bloodmark.matrices import depths, locate
+from bloodmark.preprocess.microarray import LOGGED_ARRAYS
 from bloodmark.settings.tables import TableSettings
 from bloodmark.tables.limits import check_size
 from bloodmark.tables.numeric_table import TableRules, read_numeric_table
@@ -39,13 +41,23 @@ def merge(
     absent_is_zero = all(part.notes["absent_is_zero"] for part in parts)
     uses = Counter(name for part in parts for name in part.features.tolist())
     keeps_all = rules.partial or absent_is_zero
-    features = np.array([name for name, count in uses.items() if keeps_all or count == len(parts)])
+    numbered = {name for part in parts for name in part.notes.get("numbered", ())}
+    # The second `IL6` of one file need not be the second of another.
+    stems = {name for name in numbered if uses[name] > 1}
+    unmatchable = {name for name in numbered if name in stems or name.rpartition(" (")[0] in stems}
+    features = np.array(
+        [
+            name
+            for name, count in uses.items()
+            if (keeps_all or count == len(parts)) and name not in unmatchable
+        ]
+    )
     if len(features) == 0:
         examples = "; ".join(
             f"{p} has {listed(part.features, 3)}" for p, part in zip(paths, parts, strict=True)
         )
         raise InputError(
-            f"The tables have no feature in common: {examples}. Give them the same ids, or choose another "
+            f"The tables have no feature in common: {examples}. Give them the same ids, each once, or choose another "
             "column of ids with `tables.id_column`."
         )
     check_size("The merged tables", len(sample_ids), len(features))
@@ -73,11 +85,21 @@ def merge(
         if detection is not None and part.detection is not None:
             detection[cells] = part.detection[:, columns]
     merged = f"The {len(parts)} tables were merged on the {len(features):,} features that all of them have."
-    notes = {
+    notes: dict[str, Any] = {
         "messages": [text for part in parts for text in part.notes["messages"]]
         + ([] if keeps_all else [merged]),
         "absent_is_zero": absent_is_zero,
     }
+    if unmatchable:
+        notes["messages"].append(
+            f"{len(unmatchable):,} features share a name within a table, so they cannot be matched between tables "
+            f"and were left out: {listed(sorted(unmatchable), 20)}. `tables.id_column` chooses other names."
+        )
+    if numbered - unmatchable:
+        notes["numbered"] = sorted(numbered - unmatchable)
+        notes["numbered_in"] = "".join(part.notes.get("numbered_in", "") for part in parts)
+    if rules.intensities:
+        notes[LOGGED_ARRAYS] = [sample for part in parts for sample in part.notes[LOGGED_ARRAYS]]
     for key in ("below_limit", "above_limit"):
         notes[key] = dict(sum((Counter(part.notes[key]) for part in parts), Counter()))
     library_sizes = totals if rules.counts else None

@@ -8,17 +8,20 @@ from itertools import chain, dropwhile
 from pathlib import Path
 
 from bloodmark.errors import InputError
-from bloodmark.io.spellings import MISSING, SAMPLE_HEADERS
+from bloodmark.io.spellings import SAMPLE_HEADERS
 from bloodmark.io.text import Record, cells_of, read_records
+from bloodmark.settings.tables import TableSettings
+from bloodmark.tables.adat import adat_records
 from bloodmark.tables.blocks import Block, text_blocks
 from bloodmark.tables.formats import signal_names
 from bloodmark.tables.limits import check_size
 from bloodmark.tables.matching import Matcher
 from bloodmark.tables.mirtop import COLDATA, gff_records
+from bloodmark.tables.names import NUMERIC, best_names, controls_among, is_numeric, told_apart
 from bloodmark.tables.parquet import open_parquet
 
 HEAD_ROWS, HEAD_CHARACTERS = 60, 8_000_000
-NUMERIC = re.compile(r"[<>+-]?\s*[.,]?\d[\d.,eE+-]*")
+ALLELE = re.compile(r"(?:HLA-)?(\w+)\*\d.*")
 
 
 @dataclass
@@ -27,13 +30,22 @@ class Source:
     header: list[str]
     blocks: Iterator[Block]
     titles: dict[str, str] = field(default_factory=dict)  # a series matrix's other name for each sample
+    controls: set[str] = field(default_factory=set)  # features that the file marks as controls or QC measures
+    messages: list[str] = field(default_factory=list)  # on what was inferred
 
 
-def open_source(path: Path, matcher: Matcher, worksheet: str | None) -> Source:
+def open_source(path: Path, matcher: Matcher, settings: TableSettings) -> Source:
     if (parquet := open_parquet(path)) is not None:
         return Source(path, parquet.header, iter([parquet]))
-    records = read_records(path, worksheet)
+    records = read_records(path, settings.worksheet)
     head, titles = take_head(records), dict[str, str]()
+    if head and head[0][1].startswith(("^HEADER", "!Checksum")):
+        (names, *rows), controls = adat_records(chain(head, records), path, matcher, settings.id_column)
+        header = cells_of(names[1])
+        return Source(path, header, text_blocks(rows, len(header), path), controls=controls)
+    if is_spaced(head):
+        records = ((line, "\t".join(text.split())) for line, text in chain(head, records))
+        head = take_head(records)
     if any(COLDATA.match(text) for _, text in head):
         records = gff_records(chain(head, records), path)
         head = take_head(records)
@@ -51,9 +63,57 @@ def open_source(path: Path, matcher: Matcher, worksheet: str | None) -> Source:
             "commas or semicolons."
         )
     check_size(path, 1, max(text.count("\t") for _, text in head))
+    if header := header_from_cells(head, path, matcher):
+        return Source(path, header, text_blocks(chain(head, records), len(header), path))
     start = find_header(head, matcher)
     header = complete_header(cells_of(head[start][1]), head[start + 1 :])
-    return Source(path, header, text_blocks(chain(head[start + 1 :], records), len(header), path), titles)
+    source = Source(path, header, text_blocks(chain(head[start + 1 :], records), len(header), path), titles)
+    if not matcher.count(signal_names(header[1:])):
+        name_columns(source, head[start + 1 :], matcher)
+    return source
+
+
+def is_spaced(head: list[Record]) -> bool:
+    """Whether only spaces part the cells, as in PLINK's and PyHLA's files."""
+    widths = {len(text.split()) for _, text in head}
+    return len(widths) == 1 and not any("\t" in text or '"' in text for _, text in head)
+
+
+def header_from_cells(head: list[Record], path: Path, matcher: Matcher) -> list[str]:
+    """Headings for a file that has none: one sample's counts, or alleles that name their own loci."""
+    first = cells_of(head[0][1])
+    if any(map(ALLELE.fullmatch, first)) and any(map(matcher.find, first[:2])):
+        columns = zip(*(cells_of(text) for _, text in head), strict=False)
+        loci = [next(filter(None, map(ALLELE.fullmatch, cells)), None) for cells in columns]
+        return [locus[1] if locus else f"column {number}" for number, locus in enumerate(loci, 1)]
+    numbers = len(first) > 1 and all(map(NUMERIC.fullmatch, first[1:]))
+    # Numbers that head the columns are ids, and one of them is then the file's own sample.
+    if numbers and (owner := matcher.owner(path)) and owner not in first[1:]:
+        return [f"column {number + 1}" for number in range(len(first))]
+    return []
+
+
+def name_columns(source: Source, below: list[Record], matcher: Matcher) -> None:
+    """Of several rows of headings, such as Olink's panel, assay and id, takes the one that names things."""
+    header = source.header
+    rows = [header[1:]]
+    for _, text in below:
+        cells = cells_of(text)
+        if len(cells) != len(header) or any(map(matcher.find, cells[:10])) or is_numeric(cells[1:]):
+            break
+        rows.append(cells[1:])
+    # A genotype table has each heading twice, above rows of text that may be people outside the sheet.
+    if len(rows) == 1 or is_keyed(header) or any(map(ALLELE.fullmatch, rows[1])):
+        return
+    named = max(len(set(row)) for row in rows) > 2 * len(set(rows[0])) or len(set(rows[0])) == len(rows[0])
+    best = best_names(rows) if named else 0
+    ids = (row for row in rows[:best:-1] if len(set(row) - {""}) == sum(map(bool, row)) > len(row) / 2)
+    names = told_apart(rows[best], next(ids, [""] * len(rows[0]))) if named else rows[0]
+    for row in rows:
+        source.controls |= controls_among(names, row)
+    source.header = [header[0], *names]
+    if best:
+        source.messages.append(f"{source.path.name}: features are named by row {below[best - 1][0]}.")
 
 
 def take_head(records: Iterator[Record]) -> list[Record]:
@@ -82,13 +142,6 @@ def series_records(records: Iterator[Record]) -> tuple[Iterator[Record], dict[st
     return (row for row in table if not row[1].startswith("!")), dict(zip(*names, strict=False))
 
 
-def is_numeric(cells: list[str]) -> bool:
-    values = cells[1:200]
-    return 2 * sum(bool(NUMERIC.fullmatch(cell)) or cell.casefold() in MISSING for cell in values) > len(
-        values
-    )
-
-
 def find_header(head: list[Record], matcher: Matcher) -> int:
     """Titles and comments are rows with few cells; of several full rows of text, one may name the samples."""
     widths = [text.count("\t") for _, text in head]
@@ -103,7 +156,7 @@ def find_header(head: list[Record], matcher: Matcher) -> int:
     candidates = [index for index in rows if index <= start]
     for index, cells in rows.items():
         if index > start:
-            if is_numeric(cells) or matcher.find(cells[0]):
+            if is_numeric(cells[1:]) or matcher.find(cells[0]):
                 break
             candidates.append(index)
     named = {index: matcher.count(signal_names(rows[index])[len(rows[index]) > 1 :]) for index in candidates}

@@ -23,6 +23,7 @@ from bloodmark.settings.genotypes import GenotypeSettings
 from bloodmark.settings.tables import TableSettings
 from bloodmark.tables.genotypes.columns import HLA_LOCUS, check_count, gene_name, group_columns, is_kir
 from bloodmark.tables.genotypes.haplotypes import carries
+from bloodmark.tables.genotypes.loci_in_cells import name_loci
 from bloodmark.tables.text_table import read_text_table
 
 DECIMALS = r"([.,]0+)?(E\+0+)?"  # as a spreadsheet may format a whole number
@@ -87,7 +88,8 @@ def add_calls(
     typed: dict[str, dict[str, Calls]],
     messages: list[str],
 ) -> None:
-    samples, headers, cells, lines = table
+    samples = table[0]
+    headers, cells, lines = name_loci(path, *table[1:])
     wanted, unused = set(map(gene_name, settings.loci)), []
     for name, columns in group_columns(headers).items():
         own, texts = [str(headers[column]) for column in columns], cells[:, columns]
