@@ -62,7 +62,7 @@ def reruns(folder: Path, kind: str, config: dict[str, Any], shape: str) -> Itera
 
 
 def model_folds(folder: Path, config: dict[str, Any], shape: str) -> Iterator[Result]:
-    """One job a model, its start-up and output files included, beside a loop in a process that is already warm."""
+    """One job a model, its output files included, beside a loop in a process that is already warm."""
     models = list(plain_study.ESTIMATORS)
     brief = {"models": models, "analyses": {"main": {"brief": True}}, "validation": {"jobs": 1, "repeats": 2}}
     run_study("bloodmark", config | brief, folder / "models")
@@ -76,7 +76,7 @@ def model_folds(folder: Path, config: dict[str, Any], shape: str) -> Iterator[Re
         )
 
     for model in models:
-        seconds = pd.read_csv(folder / f"models/benchmarks/folds/main/{model}/0.tsv", sep="\t")["s"].sum()
+        seconds = pd.read_csv(folder / f"models/benchmarks/cross_validate/main/{model}/0.tsv", sep="\t")["s"].sum()
         yield Result(
             f"counts, {shape}: the job of 10 folds of `{model}`",
             seconds,

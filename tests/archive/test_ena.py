@@ -52,6 +52,15 @@ def test_runs_that_ena_cannot_vouch_for_go_to_ncbi_and_spare_the_others(archive,
         locate_runs([tmp_path / f"{run}.json" for run in runs], archive.settings, has_sra_tools=False)
 
 
+def test_a_bad_request_is_tried_again_only_if_it_reports_a_timeout(archive):
+    archive.add_files("SRR1", {"": b"x"})
+    archive.faults["filereport"] = [Reply(b"<ERROR>Error reading from backend. Status: Timeout</ERROR>", 400)]
+    assert locate(["SRR1"], archive.settings)[0].ena
+    archive.faults["filereport"] = [Reply(b"<ERROR>Invalid id</ERROR>", 400)]
+    with pytest.raises(InputError, match="400"):
+        locate(["SRR1"], archive.settings)
+
+
 @pytest.mark.parametrize("fault", [Reply(ERROR_PAGE), Reply(ERROR_PAGE, 500), Reply(status=429)])
 def test_an_error_is_not_taken_for_a_run_without_files(archive, fault):
     archive.add_files("SRR1", {"": b"x"})

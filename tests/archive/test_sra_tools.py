@@ -71,6 +71,15 @@ def test_a_run_that_ena_lacks_comes_through_prefetch(sra_tools, archive, data, t
     assert sorted(path.name for path in out.iterdir()) == ["ERR3487613.json", "x.fastq.gz"]
 
 
+def test_the_lock_of_a_killed_prefetch_does_not_stop_the_next(sra_tools, archive, data, out):
+    lock = out / "ERR3487613.prefetch/ERR3487613/ERR3487613.sra.lock"
+    lock.parent.mkdir(parents=True)
+    lock.touch()
+    source = shlex.quote(str(data / "archive/sra_files"))
+    sra_tools("prefetch", f'test -e "$5/$1/$1.sra.lock" && exit 3; cp {source}/"$1.sra" "$5/$1/"')
+    assert fetch(archive, out) == [250] * 10
+
+
 def test_the_real_prefetch_without_a_network_names_the_run(isolated, sra_tools, archive, out):
     archive.settings = archive.settings.model_copy(update={"attempts": 1})
     with pytest.raises(InputError, match=r"ERR3487613 from NCBI.*prefetch ended with status 3"):

@@ -1,5 +1,6 @@
 """No run deletes a user's file, and no outdated result stays where current ones are."""
 
+import os
 import shutil
 
 import pytest
@@ -80,6 +81,21 @@ def test_a_new_table_outdates_the_report_until_it_is_made_again(study):
 
     assert (out / "tables/mine.tsv").read_text() == "mine"
     assert not (out / "outdated").exists()
+
+
+def test_a_run_needs_no_home_folder(study):
+    folder, command = study
+    # Below a file, where not even root can write.
+    homeless = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")}
+    bloodmark(
+        *command,
+        "--models",
+        "logistic",
+        "--set",
+        "seed=2",
+        env=homeless | {"HOME": f"{folder}/table.tsv/home"},
+    )
+    assert set(read_tsv(folder / "out/metrics.tsv")["model"]) == {"logistic"}
 
 
 def test_a_failed_run_keeps_the_earlier_results_apart(study):

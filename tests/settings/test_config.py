@@ -104,3 +104,12 @@ def test_paths_follow_the_file_that_names_them(study, tmp_path):
 )
 def test_shipped_simulated_studies_load(path, tmp_path):
     assert load_study(validated(StudyConfig, gather([path], {}, tmp_path))).label_error is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["seed: 1\nseed: 2", "analyses:\n  q: {positive: RRMS}\n  q: {}", "validation: {folds: 3, folds: 4}"],
+)
+def test_a_key_given_twice_is_refused(study, text):
+    with pytest.raises(InputError, match=r"line \d gives the key '(seed|q|folds)' again"):
+        study(text)

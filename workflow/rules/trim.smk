@@ -163,6 +163,8 @@ else:
             folder=directory("work/blocks/{sample}/{blocks}"),
         log:
             "logs/seqkit/{sample}/{blocks}.log",
+        benchmark:
+            "benchmarks/seqkit/{sample}/{blocks}.tsv"
         conda:
             environment("tools")
         resources:

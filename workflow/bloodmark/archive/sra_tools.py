@@ -28,7 +28,14 @@ class SraTools:
         # Kept after a failure, for prefetch to resume.
         cache = target.with_name(f"{run}.prefetch").resolve()
         cache.mkdir(exist_ok=True)
-        retry(lambda: self.call("download", run=run, folder=cache), f"Downloading {run} from NCBI", settings)
+
+        def attempt() -> None:
+            # A killed prefetch leaves its lock, and the next would refuse the run for a day. This folder is one job's.
+            for lock in cache.rglob("*.lock"):
+                lock.unlink()
+            self.call("download", run=run, folder=cache)
+
+        retry(attempt, f"Downloading {run} from NCBI", settings)
         # By its folder, since the file may be RUN.sra or RUN.sralite, and its references lie beside it.
         self.convert(cache / run, target, run)
         shutil.rmtree(cache)

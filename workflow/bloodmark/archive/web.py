@@ -67,6 +67,11 @@ def check_status(response: requests.Response, what: str) -> None:
     if response.status_code in (408, 429) or response.status_code >= 500:
         wait = response.headers.get("Retry-After", "")
         raise TransientError(answer, int(wait) if wait.isdecimal() else 0)
+    # NCBI reports a timeout of its own servers as a bad request.
+    if response.status_code == requests.codes.bad_request and b"Status: Timeout" in next(
+        response.iter_content(4096), b""
+    ):
+        raise TransientError(f"{answer}, after a timeout of its own")
     if not response.ok:
         raise InputError(f"{what}: {answer} for {response.url}. Check the address or the accession.")
 

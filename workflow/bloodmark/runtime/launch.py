@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -53,6 +55,13 @@ def snakemake_arguments(
 def run_workflow(
     config: dict[str, Any], target: str, cores: int | None = None, extra: Sequence[str] = ()
 ) -> None:
+    # Snakemake stops if it cannot write to the user's cache, which many clusters and containers do not allow.
+    try:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "snakemake"
+        cache.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache).close()
+    except (OSError, RuntimeError):
+        os.environ["XDG_CACHE_HOME"] = str(Path(config["out"], ".snakemake", "cache"))
     # Started here, it imports its libraries while Snakemake starts.
     start_worker(analyses=target == "all")
     try:

@@ -73,7 +73,8 @@ def run_job(name: str, log: str) -> int:
 
 def write_usage(path: Path, seconds: float) -> None:
     """In the columns of Snakemake's `benchmark`, which would not see a job that the worker runs."""
-    usage = resource.getrusage(resource.RUSAGE_SELF)
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    usages = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    processor = sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    megabytes = max(usage.ru_maxrss for usage in usages) / (2**20 if sys.platform == "darwin" else 2**10)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_rows(["s", "max_rss", "cpu_time"], [[seconds, megabytes, usage.ru_utime + usage.ru_stime]], path)
+    write_rows(["s", "max_rss", "cpu_time"], [[seconds, megabytes, processor]], path)
