@@ -80,9 +80,9 @@ def test_many_tied_covariates_make_one_caution_that_leads_with_age():
         **{f"marker{n}": ROWS + n for n in range(12)}, Age_at_draw=np.roll(ROWS, 1), bmi=ROWS % 5
     )
     (level, caution), clear = confounding_findings(verdicts(data), "covariate")
-    assert level == "caution" and caution.startswith("The label is tied to 'Age_at_draw'")
+    assert level == "caution" and caution.startswith("The label is associated with 'Age_at_draw'")
     assert caution.endswith("'marker7' and 4 more.")
-    assert clear == ("ok", "The label is not clearly tied to 'bmi'.")
+    assert clear == ("ok", "The label is not clearly associated with 'bmi'.")
 
 
 def test_a_class_alone_in_its_batches_is_named():

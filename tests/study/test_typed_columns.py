@@ -17,7 +17,7 @@ from bloodmark.display.section import Section
 from bloodmark.errors import InputError
 from bloodmark.io.numbers import ABOVE, BELOW
 from bloodmark.report.cohort import reference_class
-from bloodmark.report.performance import show_breakdowns
+from bloodmark.report.performance import show_subgroups
 from bloodmark.settings.columns import Columns
 from bloodmark.settings.loading import gather, validated
 from bloodmark.settings.study import StudyConfig
@@ -233,6 +233,9 @@ def test_ids_and_the_labels_source_cannot_be_covariates(study, name, analysis, c
         ],
         *[("RA_control", "RA"), ("HC1", "abnormal"), ("normal", "abnormal"), ("ctrl.2", "uncontrolled")],
         *[("-", "+"), ("neg", "pos"), ("0", "1"), ("0", "0.5"), ("No", "Yes"), ("control", "RA - treated")],
+        *[("healthy", name) for name in ("triple-negative", "non-healthy", "RF_negative_RA", "stage_0")],
+        *[("N", "Y"), ("0.0", "1.0"), ("benign", "malignant"), ("HIV_negative", "HIV_positive")],
+        *[("non-MS", "MS"), ("no_relapse", "relapse"), ("nonresponder", "responder")],
     ],
 )
 @pytest.mark.parametrize("controls", [4, 8])
@@ -267,7 +270,7 @@ def test_subgroups_are_found_by_a_reserved_columns_header_or_role(study, tmp_pat
     learner = Learner(ModelSpec(kind="analytes", model="logistic", positive="case"))
     predictions = cross_validate(learner, cohort.data, cohort.folds[:5]).assign(model="logistic")
     with Section(tmp_path / "section", "performance") as part:
-        show_breakdowns(part, predictions, cohort, analysis)
+        show_subgroups(part, predictions, cohort, analysis)
     scores = read_tsv(tmp_path / "section/scores_by_subgroup_1.tsv")
     assert scores[["subgroup", "samples"]].to_numpy().tolist() == [["p1", 8], ["p2", 4]]
 

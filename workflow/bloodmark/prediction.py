@@ -26,6 +26,7 @@ from bloodmark.study.labels import design_rows, sheet_columns
 from bloodmark.study.sheet import HEADER_ROWS, Sheet, read_sheet, read_sheet_rows
 from bloodmark.validation.cohort import attach, merge_rows, merged_row_numbers
 from bloodmark.validation.metrics import Scorer
+from bloodmark.wording import joined
 
 FilePath = str | Path
 
@@ -124,6 +125,13 @@ def classify(saved: SavedModel, data: Dataset, sheet: Sheet, analysis: Analysis)
         drop=True
     )
 
+    for feature, rows in saved.training.broken_features(data).items():
+        if rows.any():
+            table["unlike_training"] |= rows[merged_row]
+            cautions.append(
+                f"The model leans on {feature!r}, which is missing or far outside its training range in "
+                f"{listed(sheet.ids[rows[merged_row]])}. Check its values and its unit."
+            )
     cautions += [*model.preprocessor.cautions(data), *doubts(saved, table)]
     scored = table.assign(row=merged_row).drop_duplicates(["row", "label"])
     known = scored[scored["label"].isin(model.outcome.classes)]
@@ -139,7 +147,16 @@ def doubts(saved: SavedModel, table: pd.DataFrame) -> Iterator[str]:
     if len(unlike := table["sample"][table["unlike_training"]]):
         yield f"Unlike the training samples, so the prediction is not to be trusted: {listed(unlike)}."
     if foreign := sorted(set(table["label"]) - {"", *description.classes}):
-        yield f"Not scored, since the model has no such class: samples labelled {listed(foreign)}."
+        others = table[table["label"].isin(foreign)]
+        calls = "; ".join(
+            f"{label!r} as "
+            + joined(f"{call!r} {count} time(s)" for call, count in own.value_counts().items())
+            for label, own in others.groupby("label")["predicted"]
+        )
+        yield (
+            f"Not scored, since the model has no such class: {len(others)} of the {len(table)} samples, labelled "
+            f"{listed(foreign)}. It called {calls}."
+        )
     if seen := sorted(
         set(table["subject"][table["label"].isin(description.classes)]) & set(description.subjects)
     ):

@@ -7,6 +7,7 @@ import pandas as pd
 from bloodmark.audit.confounding import FactorTest, judge_factors
 from bloodmark.audit.factors import Factor, measured_factors, sheet_factors
 from bloodmark.audit.haemolysis import haemolysis_factor
+from bloodmark.dataset import Dataset
 from bloodmark.results import AnalysisResults
 from bloodmark.validation.learner import Learner
 
@@ -26,11 +27,14 @@ class Audit(AnalysisResults):
         rows = self.design_rows
         return judge_factors(sheet_factors(self.cohort.data.sheet_columns, rows, self.audit.technical), rows)
 
+    def quality_of(self, data: Dataset) -> pd.DataFrame:
+        # Averaged rows are no longer those that qc.tsv describes.
+        return self.kind.sample_quality(data) if self.analysis.merge_by else self.quality
+
     @cached_property
     def qc_tests(self) -> list[FactorTest]:
-        # Averaged rows are no longer those that qc.tsv describes.
-        quality = self.kind.sample_quality(self.cohort.data) if self.analysis.merge_by else self.quality
-        return judge_factors(measured_factors(quality, self.design_rows["sample"]), self.design_rows)
+        rows = self.design_rows
+        return judge_factors(measured_factors(self.quality_of(self.cohort.data), rows["sample"]), rows)
 
     @cached_property
     def haemolysis(self) -> Factor | None:

@@ -44,11 +44,11 @@ def confounding_findings(tests: list[FactorTest], source: str) -> Findings:
         if level == "ok":
             sentences = [test.message for test in found if test.message]
             if clear := [test for test in found if not test.message]:
-                sentences.insert(0, f"The label is not clearly tied to {factor_names(clear, 'or')}.")
+                sentences.insert(0, f"The label is not clearly associated with {factor_names(clear, 'or')}.")
         else:
             sentences = [test.message for test in found[:1]]
             if len(found) > 1:
-                verb = "fully determined by" if level == "invalid" else "tied to"
+                verb = "fully determined by" if level == "invalid" else "associated with"
                 sentences.append(f"The label is also {verb} {factor_names(found[1:], 'and')}.")
         if sentences:
             yield level, " ".join(sentences)
@@ -94,8 +94,9 @@ def judge(factor: Factor, sheet: pd.DataFrame) -> FactorTest:
                 factor, found, "caution", f"{message} Unless {doubt}, it may explain the score."
             )
     if clear:
+        statistic = "correlation ratio of ranks" if factor.numeric else "Cramér's V"
         message = (
-            f"The label is tied to {name} (strength {found.strength:.2f} of 1, p = {found.p:.2g}): "
+            f"The label is associated with {name} ({statistic} = {found.strength:.2f}, p = {found.p:.2g}): "
             f"{by_class(factor, labels)}. Part of the score may come from that difference."
         )
         return FactorTest(factor, found, "caution", message)

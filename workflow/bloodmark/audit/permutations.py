@@ -89,11 +89,14 @@ class Shuffles:
 class Permuter:
     """Refits every step that sees labels. The folds' test sets must not overlap, and must hold whole groups."""
 
-    def __init__(self, learner: Learner, data: Dataset, folds: Sequence[Fold]) -> None:
+    def __init__(
+        self, learner: Learner, data: Dataset, folds: Sequence[Fold], within_folds: bool = False
+    ) -> None:
         self.seed, self.labels, groups = learner.spec.seed, data.column("label"), data.column("group")
         self.outcome = Outcome(np.unique(self.labels).tolist(), learner.spec.positive)
         self.folds = list(prepared_folds(learner, data, folds))
         self.tested = np.concatenate([fold.test for fold in folds])
+        self.fold_of_row = np.concatenate([[f.fold] * len(f.test) for f in folds]) if within_folds else None
         self.subjects = len(set(groups[self.tested]))
         self.shuffle = shuffler(self.labels, groups, folds)
 
@@ -101,7 +104,9 @@ class Permuter:
         parts = [
             fit_tuned(each, labels[each.fold.train]).classify(each.test_matrix)[0] for each in self.folds
         ]
-        return self.outcome.metric(self.outcome.main_metric, labels[self.tested], np.concatenate(parts))
+        return self.outcome.metric(
+            self.outcome.main_metric, labels[self.tested], np.concatenate(parts), folds=self.fold_of_row
+        )
 
     def start(self, most: int) -> Shuffles:
         return Shuffles(self.score(self.labels), most, self.subjects)

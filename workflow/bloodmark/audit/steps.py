@@ -76,7 +76,9 @@ def shuffle_labels(
     if not cohort.folds:
         shuffles.touch()
         return
-    permuter = Permuter(Learner(spec), cohort.data, audit_folds(cohort, validation, spec))
+    permuter = Permuter(
+        Learner(spec), cohort.data, audit_folds(cohort, validation, spec), cohort.folds_are_batches
+    )
     if earlier:
         found = Shuffles.load(earlier)
         numbers = range(found.first_look, found.most)

@@ -10,8 +10,8 @@ TITLES = {"auroc": "AUROC", "auprc": "AUPRC", "f1": "F1"}
 SCHEMES = {
     "holdout": "{repeats} random hold-out sets",
     "balanced": "{repeats} test sets with as many subjects of each class",
-    "loo": "leaving out one subject at a time",
-    "loso": "leaving out one subject at a time",
+    "loo": "leaving out one subject at a time, with one of each other class also withheld from training",
+    "loso": "leaving out one subject at a time, with one of each other class also withheld from training",
     "lobo": "leaving out one batch at a time",
 }
 

@@ -1,13 +1,15 @@
 """Whether a new sample resembles those that a model was trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed
 from bloodmark.kinds import kind_named
-from bloodmark.matrices import chunks, missing_cells
+from bloodmark.matrices import chunks, gather, locate, locate_loosely, missing_cells
 from bloodmark.preprocess.preprocessor import Preprocessor
 from bloodmark.settings.models import ModelSettings
 from bloodmark.storable import stored
@@ -19,9 +21,11 @@ from bloodmark.validation.splits import inner_folds
 MAX_MISSING = 0.2
 # A few features that hardly varied in training must not decide the distance alone.
 LARGEST_DEVIATION = 10
+KEY_IMPORTANCE = 0.1
+FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
-@stored("training_profile", "preprocessor centre distance_limit features max_missing")
+@stored("training_profile", "preprocessor centre distance_limit features max_missing key_ranges")
 @dataclass(frozen=True)
 class TrainingProfile:
     preprocessor: Preprocessor  # standardises a sample as the training samples were
@@ -29,6 +33,18 @@ class TrainingProfile:
     distance_limit: float  # the most that a held-out training sample could be expected to reach
     features: np.ndarray  # the table's features that the model reads; none for reads, where absent means zero
     max_missing: float  # the largest share of them that a training sample lacked
+    # The features that the model leans on most, each with the least and the most that a new value can be.
+    key_ranges: dict[str, Any] = field(default_factory=dict)
+
+    def broken_features(self, data: Dataset) -> dict[str, np.ndarray]:
+        """For each key feature, the rows that lack it or lie far outside training, as in another unit."""
+        names = np.array(list(self.key_ranges), dtype=str)
+        if not len(names):
+            return {}
+        exact = locate(names, data.features)
+        values = gather(data, np.where(exact < 0, locate_loosely(names, data.features), exact), np.nan)
+        ranges = zip(self.key_ranges.items(), values.T, strict=True)
+        return {name: ~((low <= own) & (own <= high)) for (name, (low, high)), own in ranges}
 
     def distances(self, data: Dataset) -> np.ndarray:
         """Above 1, a sample is further from the training mean than is usual."""
@@ -67,6 +83,19 @@ def missing_share(data: Dataset, features: np.ndarray) -> np.ndarray:
 def outer_fence(distances: np.ndarray) -> float:
     lower, upper, most = np.quantile(distances, [0.25, 0.75, 0.95])
     return float(max(upper + 3 * (upper - lower), most, 1e-6))
+
+
+def key_ranges(importances: pd.Series, data: Dataset) -> dict[str, tuple[float, float]]:
+    """Only analytes have a scale of their own: counts and arrays are normalised, so theirs can only be missing."""
+    kind = kind_named(data.kind)
+    if kind.table is None or not kind.numeric or data.notes.get("absent_is_zero"):
+        return {}
+    key = np.isin(data.features, importances.index[importances >= KEY_IMPORTANCE])
+    ranges = {}
+    for name, values in zip(data.features[key].tolist(), data.values[:, key].T, strict=True):
+        low, high = float(np.nanmin(values)), float(np.nanmax(values))
+        ranges[name] = (low / 2, 2 * high) if low > 0 else (2 * low - high, 2 * high - low)
+    return ranges if kind.table.partial else dict.fromkeys(ranges, (-FLOAT_MAX, FLOAT_MAX))
 
 
 def describe_training(spec: ModelSpec, data: Dataset) -> TrainingProfile:

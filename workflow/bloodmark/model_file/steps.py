@@ -1,12 +1,13 @@
 """The job that fits and saves a final model."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from bloodmark.model_file.description import BLOCK_KEYS, SHEET_KEYS, BlockInput, Description, stored_values
-from bloodmark.model_file.out_of_distribution import describe_training
+from bloodmark.model_file.out_of_distribution import describe_training, key_ranges
 from bloodmark.model_file.storage import SavedModel, save_model
 from bloodmark.study.model_spec import ModelSpec
 from bloodmark.validation.cohort import load_cohort
@@ -39,7 +40,8 @@ def fit_final(
         settings=spec.model_dump(mode="json"),
     )
     fitted = fit_model(Learner(spec), data)
-    save_model(SavedModel(description, fitted, describe_training(spec, data)), model)
+    training = replace(describe_training(spec, data), key_ranges=key_ranges(fitted.importances(), data))
+    save_model(SavedModel(description, fitted, training), model)
     (pd.DataFrame() if cohort.held_out is None else fitted.predict(cohort.held_out, repeat=1)).to_parquet(
         tested
     )

@@ -44,6 +44,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         super().__init_subclass__()
         dataclass(eq=False, repr=False)(cls)
 
+    @property
+    def keeps_class_shares(self) -> bool:
+        """Whether its probabilities are calibrated to the classes' shares in training."""
+        return False
+
     def check_parameters(self) -> None:
         """Raise InputError for a value that no data could make valid. A run asks before any work."""
 

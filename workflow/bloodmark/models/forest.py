@@ -38,6 +38,10 @@ class Forest(Classifier):
     min_samples_leaf: int = 1
     random_state: int | None = None
 
+    @property
+    def keeps_class_shares(self) -> bool:
+        return self.sampling != "balanced"
+
     def check_parameters(self) -> None:
         for name in ("n_estimators", "min_samples_leaf"):
             require_range(name, getattr(self, name), 1, whole=True)

@@ -36,7 +36,7 @@ def reference_class(labels: pd.Series, positive: str | None) -> str:
     sizes = labels.value_counts()
     return max(
         sorted(sizes.index),
-        key=lambda label: (label != positive, is_control(label), sizes[label]),
+        key=lambda label: (label != positive, is_control(label, sizes.index), sizes[label]),
     )
 
 

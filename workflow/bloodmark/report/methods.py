@@ -15,7 +15,7 @@ from bloodmark.results import AnalysisResults
 from bloodmark.settings.analysis import Analysis
 from bloodmark.settings.models import ModelSettings
 from bloodmark.study.model_spec import ModelSpec
-from bloodmark.validation.cohort import Cohort
+from bloodmark.validation.cohort import STATED, Cohort
 from bloodmark.validation.metrics import RESAMPLES
 from bloodmark.wording import counted
 
@@ -149,6 +149,13 @@ def describe_splits(cohort: Cohort, analysis: Analysis, copies: str | None) -> s
         f"Validation was by {scheme}, with all of a subject's samples on one side of every split, inner ones "
         "included."
     )
+    if cohort.subjects_from != STATED:
+        assumed = "Each sample was taken to be from a different subject."
+        text += (
+            f" Subjects were identified from {cohort.subjects_from}."
+            if cohort.subjects_from
+            else f" {assumed}"
+        )
     if copies:
         text += f" {copies}"
     if cohort.held_out is not None:

@@ -51,9 +51,15 @@ def conclusions(headlines: pd.DataFrame, audit: pd.DataFrame) -> list[dict[str, 
     ends = []
     for end in headlines.to_dict("records"):
         findings = audit[audit["analysis"] == end["analysis"]]
-        if (findings["level"] == "invalid").any():
+        invalid = set(findings["check"][findings["level"] == "invalid"])
+        if invalid - {"test_split"}:
             end |= {"headline": "This study cannot answer the question.", "scores": []}
             findings = findings[[not CHECKS[name].about_score for name in findings["check"]]]
+        elif invalid:
+            end["headline"] += " The test split cannot confirm that."
+            findings = findings[findings["check"] != "test_calls"]
+        else:
+            end["headline"] += end["tested"]
         ends.append(
             end | {level: findings["message"][findings["level"] == level].tolist() for level in WORST_FIRST}
         )
@@ -65,6 +71,7 @@ def summary_text(ends: list[dict[str, Any]], simulated: bool) -> str:
     for end in ends:
         lines.append(f"{end['analysis']}: {end['headline']}")
         lines += [f"  {line}" for line in end["scores"]]
+        lines += [f"  Inferred: {line}" for line in end["inferred"]]
         lines += [
             f"  {level.capitalize()}: {message}" for level in ("invalid", "caution") for message in end[level]
         ]

@@ -11,7 +11,9 @@ from bloodmark.display.section import CHANCE_LINE, Section
 from bloodmark.errors import listed
 from bloodmark.results import AnalysisResults
 from bloodmark.settings.analysis import Analysis
+from bloodmark.study.labels import names_controls
 from bloodmark.validation.cohort import Cohort
+from bloodmark.validation.learner import Learner
 
 MAX_SUBGROUPS = 20
 PANELS_ACROSS = 3
@@ -20,41 +22,75 @@ PANELS_ACROSS = 3
 def show_performance(results: AnalysisResults, part: Section) -> None:
     cohort, analysis, metrics = results.cohort, results.analysis, results.metrics
     test_metrics = results.scored("test_metrics")
-    words = {"headline": [headline(cohort, metrics, test_metrics)], "scores": [score_lines(metrics)]}
-    part.keep("headline", pd.DataFrame(words))
+    words = {
+        "headline": headline(cohort, metrics),
+        "tested": held_out_sentence(cohort, test_metrics) if cohort.folds else "",
+        "scores": score_lines(metrics),
+        "inferred": inferences(cohort, analysis),
+    }
+    part.keep("headline", pd.DataFrame([words]))
     describe_validation(part, cohort, analysis)
     if cohort.folds:
         show_scores(part, results.predictions, metrics, cohort, curves=not analysis.brief)
-        show_breakdowns(part, results.predictions, cohort, analysis)
+        show_by_subject(part, results)
+        show_subgroups(part, results.predictions, cohort, analysis)
     if cohort.held_out is not None:
         show_test_split(part, results.scored("test_predictions"), test_metrics, cohort)
 
 
-def headline(cohort: Cohort, metrics: pd.DataFrame, test_metrics: pd.DataFrame) -> str:
+def headline(cohort: Cohort, metrics: pd.DataFrame) -> str:
     """About the first model listed: quoting whichever scored best would flatter the study."""
     outcome = cohort.outcome
     if metrics.empty:
-        return f"Not estimable: there are too few independent subjects to test whether a model tells {outcome.task}."
+        return (
+            "Not estimable: there are too few independent subjects to test whether a model distinguishes "
+            f"{outcome.task}."
+        )
     main = metrics[metrics["metric"] == outcome.main_metric].iloc[0]
-    better = main["ci_low"] > outcome.chance
     verdict = (
-        f"told {outcome.task} better than chance"
-        if better
-        else f"did not clearly beat chance at telling {outcome.task}"
+        f"distinguished {outcome.task} better than chance"
+        if main["ci_low"] > outcome.chance
+        else f"did not clearly beat chance at distinguishing {outcome.task}"
     )
-    sentence = (
+    units = (
+        "independent subjects"
+        if cohort.subjects_from
+        else "samples, each taken to be from a different person"
+    )
+    return (
         f"In subjects that it had not seen, the {main['model']} model {verdict}: AUROC {main['value']:.2f} "
         f"(95% interval {main['ci_low']:.2f} to {main['ci_high']:.2f}; 0.5 is chance and 1 is perfect), "
-        f"from {len(set(cohort.data.column('group')))} independent subjects."
+        f"from {len(set(cohort.data.column('group')))} {units}."
     )
-    if not test_metrics.empty:
-        sentence += f" On the test split its AUROC was {score_text(test_metrics, outcome.main_metric)}."
-    return sentence
+
+
+def held_out_sentence(cohort: Cohort, test_metrics: pd.DataFrame) -> str:
+    if test_metrics.empty:
+        return ""
+    return f" On the test split its AUROC was {score_text(test_metrics, cohort.outcome.main_metric)}."
+
+
+def inferences(cohort: Cohort, analysis: Analysis) -> list[str]:
+    """What the config left to be worked out, with the setting that overrides it."""
+    outcome = cohort.outcome
+    if analysis.positive or analysis.threshold or not outcome.binary:
+        return []
+    reason = (
+        "the other is named like a control"
+        if names_controls(outcome.classes)
+        else "neither name marks the controls and it is not the larger class"
+    )
+    return [
+        f"Sensitivity refers to {outcome.positive!r}, because {reason}. "
+        f"To change that, set analyses.{analysis.name}.positive."
+    ]
 
 
 def describe_validation(part: Section, cohort: Cohort, analysis: Analysis) -> None:
     if cohort.withheld:
-        part.text(f"Left out of training as near copies of test samples: {listed(cohort.withheld)}.")
+        part.text(
+            f"Left out of training as near copies of test samples, or as from their subjects: {listed(cohort.withheld)}."
+        )
     if not cohort.folds:
         part.text("Not estimable: a class has too few independent subjects to validate a model.")
         return
@@ -65,6 +101,8 @@ def describe_validation(part: Section, cohort: Cohort, analysis: Analysis) -> No
         if cohort.outcome.binary
         else "Each class is scored against the rest, and the classes averaged."
     )
+    if cohort.folds_are_batches:
+        meaning += " The AUROC compares samples within each batch, where batches hold more than one class."
     part.text(
         f"Validated by {scheme.format(**counts)}. Each prediction comes from a model that saw no sample of that "
         f"subject. Brackets hold 95% intervals from resampling subjects. {meaning}"
@@ -84,14 +122,21 @@ def show_scores(
         draw_confusion(part, "confusion", predictions, cohort.outcome.classes)
 
 
-def show_breakdowns(part: Section, predictions: pd.DataFrame, cohort: Cohort, analysis: Analysis) -> None:
+def show_by_subject(part: Section, results: AnalysisResults) -> None:
+    cohort, predictions = results.cohort, results.predictions
     if predictions["subject"].nunique() < predictions["sample"].nunique():
-        table = wide(cohort.scorer.by(cohort.outcome.per_subject(predictions), "model"), ["model"])
-        part.table(
-            "scores_by_subject",
-            table,
-            "Scores with each subject's probabilities averaged, one call a subject.",
+        labels = cohort.data.column("label")
+        pooled = pd.concat(
+            cohort.outcome.per_subject(
+                results.predictions_of(spec.model.name), Learner(spec).call_shares(labels)
+            )
+            for spec in results.specs
         )
+        caption = "Scores with each subject's probabilities averaged, which gives one call per subject."
+        part.table("scores_by_subject", wide(cohort.scorer.by(pooled, "model"), ["model"]), caption)
+
+
+def show_subgroups(part: Section, predictions: pd.DataFrame, cohort: Cohort, analysis: Analysis) -> None:
     for number, column in enumerate(analysis.subgroups, start=1):
         value_of = dict(zip(cohort.data.samples, cohort.data.sheet_column(column).text, strict=True))
         subgroups = predictions.groupby(predictions["sample"].map(value_of))

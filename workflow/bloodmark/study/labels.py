@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -16,10 +17,11 @@ from bloodmark.study.sheet import Sheet
 # With two, a training fold would hold one subject of the class, and nothing about it could be learnt.
 MIN_SUBJECTS = 3
 MAX_CLASSES = 50
-CONTROL_WORDS = {
-    *("control", "controls", "ctrl", "healthy", "hc", "normal", "negative", "neg", "untreated"),
-    *("no", "false", "0"),
-}
+CONTROL_WORDS = {"control", "controls", "ctrl", "healthy", "hc", "normal", "benign", "untreated"}
+# Alone these name controls. Within a label they may name a disease, as in `triple-negative`.
+NEGATIVE_LABELS = DASHES | {"negative", "neg", "no", "n", "false", "none", "absent"}
+NEGATIONS = {"non", "not", "no", "without", "negative", "neg"}
+AFFIRMATIONS = {"with", "positive", "pos"}
 NOT_COVARIATES = ("sample", "subject", "reads", "run", "split")
 
 Rows = list[dict[str, str]]
@@ -110,10 +112,31 @@ def merge_keys(column: Column, samples: np.ndarray, analysis: Analysis) -> list[
     return ["" if math.isnan(step) else str(int(step)) for step in np.where(column.marks, np.nan, steps)]
 
 
-def is_control(label: str) -> bool:
-    """Whether a word of the label names controls, as in `healthy_control`, `RA-Control` or `healthyControl`."""
-    words = re.findall(r"\d+(?:[.,]\d+)?|[A-Z]?[a-z]+|[A-Z]+(?![a-z])", label)
-    return label in DASHES or bool(CONTROL_WORDS & {word.casefold() for word in [*words, *label.split()]})
+def words_of(label: str) -> set[str]:
+    parts = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", label)
+    return {word.casefold() for word in [*parts, *re.split(r"[\W_]+", label)] if word}
+
+
+def is_control(label: str, classes: Collection[str] = ()) -> bool:
+    """As `healthy_control`, `RA-Control` and `0` are, or `non-MS` beside the class `MS`."""
+    words, stem = words_of(label), stem_of(label)
+    if label.casefold() in NEGATIVE_LABELS or re.fullmatch(r"0+([.,]0+)?", label):
+        return True
+    if words & CONTROL_WORDS:
+        return not re.match(rf"(?i)no[nt]?[\W_]*({'|'.join(CONTROL_WORDS)})", label)
+    negated = words & NEGATIONS or label.casefold().startswith("non")
+    return bool(negated) and any(other != label and stem_of(other) == stem for other in classes)
+
+
+def stem_of(label: str) -> str:
+    """The label without what negates or affirms it."""
+    signs = "|".join(sorted(NEGATIONS | AFFIRMATIONS, key=len, reverse=True))
+    return re.sub(rf"^({signs})|({signs})$", "", re.sub(r"[\W_]+", "", label.casefold()))
+
+
+def names_controls(classes: Collection[str]) -> bool:
+    """Whether the names of two classes tell which is the control."""
+    return sum(is_control(label, classes) for label in classes) == 1
 
 
 def positive_class(rows: Rows, analysis: Analysis) -> str | None:
@@ -129,7 +152,7 @@ def positive_class(rows: Rows, analysis: Analysis) -> str | None:
         return None
     if analysis.threshold:
         return analysis.threshold.above
-    return min(sizes, key=lambda label: (is_control(label), sizes[label], label))
+    return min(sizes, key=lambda label: (is_control(label, sizes), sizes[label], label))
 
 
 def too_small(labelled_subjects: set[tuple[str, str]], analysis: Analysis) -> bool:

@@ -19,6 +19,9 @@ from bloodmark.validation.metrics import Scorer
 from bloodmark.validation.outcome import Outcome
 from bloodmark.validation.replicates.sets import find_replicates
 from bloodmark.validation.splits import Fold, linked, make_folds
+from bloodmark.validation.subjects import find_subjects
+
+STATED = "the sheet's `subject`"
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,15 @@ class Cohort:
     outcome: Outcome
     seed: int
     replicates: list[tuple[str, str]]  # samples found to be near copies
-    withheld: list[str]  # training samples dropped for being near copies of test samples
+    withheld: list[
+        str
+    ]  # training samples dropped for being near copies of test samples, or from their subjects
+    subjects_from: str | None = STATED  # or what showed who they are, in words; None if nothing did
+    folds_are_batches: bool = False
 
     @property
     def scorer(self) -> Scorer:
-        return Scorer(self.outcome, self.seed)
+        return Scorer(self.outcome, self.seed, within_folds=self.folds_are_batches)
 
     @property
     def test_scorer(self) -> Scorer:
@@ -54,6 +61,8 @@ class Design:
     seed: int
     replicates: list[tuple[str, str]]
     folds: list[Fold]
+    subjects_from: str | None
+    folds_are_batches: bool = False
 
     def cohort(self, matrix: Dataset) -> Cohort:
         """The test split is set aside, with no copy of it left in training."""
@@ -68,6 +77,8 @@ class Design:
             seed=self.seed,
             replicates=self.replicates,
             withheld=np.unique(data.samples[~trained & ~tested]).tolist(),
+            subjects_from=self.subjects_from,
+            folds_are_batches=self.folds_are_batches,
         )
 
     def save(self, folder: Path) -> None:
@@ -163,10 +174,18 @@ def build_design(
         )
     replicates = sorted((ids[one], ids[other]) for one, other in find_replicates(samples))
     columns = sheet_columns(sheet, analysis, np.array([row["sample"] for row in rows]))
-    design = Design(
-        with_groups(rows, replicates), columns, positive_class(rows, analysis), seed, replicates, []
-    )
+    subjects_from = STATED if "subject" in sheet else None
+    if not subjects_from and (
+        found := find_subjects(samples, sheet_columns(sheet, analysis, samples.samples))
+    ):
+        subject_of = dict(zip(ids, found.levels.tolist(), strict=True))
+        rows = [row | {"subject": subject_of[row["sample"]] or row["sample"]} for row in rows]
+        columns = tuple(replace(c, is_covariate=False) if c.header == found.column else c for c in columns)
+        subjects_from = f"the column {found.column!r}" if found.column else "the stems of the sample ids"
+    positive = positive_class(rows, analysis)
+    design = Design(with_groups(rows, replicates), columns, positive, seed, replicates, [], subjects_from)
     training = design.cohort(matrix).data.design
     if too_small(set(zip(training["label"], training["group"], strict=True)), analysis):
         return design
-    return replace(design, folds=make_folds(training, analysis.validation, seed))
+    folds = make_folds(training, analysis.validation, seed)
+    return replace(design, folds=folds, folds_are_batches=analysis.validation.scheme == "lobo")

@@ -20,7 +20,7 @@ from bloodmark.study.model_spec import ModelSpec
 from bloodmark.validation.outcome import Outcome
 
 
-@stored("fitted_model", "preprocessor selected estimator positive threshold tuning")
+@stored("fitted_model", "preprocessor selected estimator positive threshold tuning shares")
 @dataclass(frozen=True)
 class FittedModel:
     preprocessor: Preprocessor
@@ -29,6 +29,7 @@ class FittedModel:
     positive: str | None
     threshold: float | None = None  # the positive class is called from this probability up
     tuning: dict[str, Any] = field(default_factory=dict)
+    shares: np.ndarray | None = None  # see `Learner.call_shares`
 
     @property
     def outcome(self) -> Outcome:
@@ -48,11 +49,13 @@ class FittedModel:
             matrix if self.selected is None else matrix[:, self.selected]
         )
         probabilities = np.asarray(probabilities, dtype=np.float64)
-        # A vote's winner need not have the highest probability, so without a threshold the estimator decides.
-        return probabilities, calls if self.threshold is None else self.decide(probabilities)
+        # A vote's winner need not have the highest probability, so the estimator decides unless a rule is set.
+        return probabilities, calls if self.threshold is None and self.shares is None else self.decide(
+            probabilities
+        )
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
-        return self.outcome.decide(probabilities, self.threshold)
+        return self.outcome.decide(probabilities, self.threshold, self.shares)
 
     def predict(self, data: Dataset, matrix: Any = None, **leading: object) -> pd.DataFrame:
         """One row per sample, whose fragments are pooled. `matrix` is the preprocessed data, if it is at hand."""
@@ -105,6 +108,15 @@ class Learner:
                 )
         return estimator.set_params(**spec.model.params | params)
 
+    def call_shares(self, labels: np.ndarray, **params: Any) -> np.ndarray | None:
+        """The classes' shares, if the probabilities are for a cohort with those shares.
+
+        Calling the likeliest class would then miss a rare one, so calls set each probability against its share.
+        """
+        if self.spec.model.oversample or not self.estimator(**params).keeps_class_shares:
+            return None
+        return np.unique(labels, return_counts=True)[1] / len(labels)
+
     def check(self) -> None:
         """Refuse settings that no data could make valid."""
         model, input_type = self.spec.model, self.spec.input_type
@@ -144,6 +156,7 @@ class Learner:
         estimator = self.estimator(**params)
         offered = {"groups": lambda: groups, "shared": lambda: training, "feature_names": preprocessor.names}
         extras = {name: value() for name, value in offered.items() if has_fit_parameter(estimator, name)}
+        estimator.fit(training.matrix, labels, **extras)
         return FittedModel(
-            preprocessor, selected, estimator.fit(training.matrix, labels, **extras), self.spec.positive
+            preprocessor, selected, estimator, self.spec.positive, shares=self.call_shares(labels, **params)
         )

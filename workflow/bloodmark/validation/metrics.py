@@ -33,6 +33,8 @@ class Scorer:
     outcome: Outcome
     seed: int
     cross_validated: bool = True
+    # For folds that are batches. Each one's model learnt other class shares, so two folds' scores do not compare.
+    within_folds: bool = False
 
     def weighted(self, predictions: pd.DataFrame, group_weights: np.ndarray) -> Scores:
         """Each repeat's folds are pooled and scored, then the repeats averaged. Groups are in sorted order."""
@@ -40,7 +42,10 @@ class Scorer:
         repeats = []
         for rows in predictions.groupby("repeat").indices.values():
             own, blocks = predictions.iloc[rows], chunks(len(group_weights), len(rows))
-            parts = [self.outcome.scores(own, group_weights[block][:, groups[rows]]) for block in blocks]
+            parts = [
+                self.outcome.scores(own, group_weights[block][:, groups[rows]], self.within_folds)
+                for block in blocks
+            ]
             repeats.append({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
         return {name: known_mean([scores[name] for scores in repeats]) for name in repeats[0]}
 

@@ -37,29 +37,41 @@ class Outcome:
 
     @property
     def task(self) -> str:
-        """What a model is to tell."""
+        """What a model is to distinguish."""
         *others, last = sorted(self.classes, key=lambda label: label != self.positive)
-        return f"{others[0]} from {last}" if self.binary else f"{', '.join(others)} and {last} apart"
+        return f"{others[0]} from {last}" if self.binary else f"{', '.join(others)} and {last}"
 
-    def decide(self, probabilities: np.ndarray, threshold: float | None = None) -> np.ndarray:
+    def decide(
+        self, probabilities: np.ndarray, threshold: float | None = None, shares: np.ndarray | None = None
+    ) -> np.ndarray:
+        """By the threshold; else the likeliest class, or the one that most exceeds its share of `shares`."""
         classes = np.asarray(self.classes)
         if threshold is None:
-            return classes[probabilities.argmax(axis=1)]
+            return classes[(probabilities if shares is None else probabilities / shares).argmax(axis=1)]
         column = self.classes.index(self.positive or self.classes[1])
         return classes[np.where(probabilities[:, column] >= threshold, column, 1 - column)]
 
-    def scores(self, predictions: pd.DataFrame, weights: np.ndarray) -> Scores:
+    def scores(self, predictions: pd.DataFrame, weights: np.ndarray, within_folds: bool = False) -> Scores:
         """Every score of these rows, once for each row of `weights`."""
         labels, predicted = (predictions[name].to_numpy(dtype=str) for name in ("label", "predicted"))
         probabilities = predictions[self.columns].to_numpy(dtype=float)
-        return weighted_scores(labels, probabilities, predicted, self.classes, self.positive, weights)
+        folds = predictions["fold"].to_numpy() if within_folds else None
+        return weighted_scores(labels, probabilities, predicted, self.classes, self.positive, weights, folds)
 
     def metric(
-        self, name: str, labels: np.ndarray, probabilities: np.ndarray, threshold: float | None = None
+        self,
+        name: str,
+        labels: np.ndarray,
+        probabilities: np.ndarray,
+        threshold: float | None = None,
+        shares: np.ndarray | None = None,
+        folds: np.ndarray | None = None,
     ) -> float:
         """One score; `f1` is the positive class's wherever one is named."""
-        predicted, weights = self.decide(probabilities, threshold), np.ones((1, len(labels)))
-        scores = weighted_scores(labels, probabilities, predicted, self.classes, self.positive, weights)
+        predicted, weights = self.decide(probabilities, threshold, shares), np.ones((1, len(labels)))
+        scores = weighted_scores(
+            labels, probabilities, predicted, self.classes, self.positive, weights, folds
+        )
         return float(scores[f"f1[{self.positive}]" if name == "f1" and self.positive else name][0])
 
     def strata(self, labels: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
@@ -81,8 +93,8 @@ class Outcome:
         """Among samples of one class, these would be perfect, or zero, whatever the model."""
         return not name.startswith(("auprc", "precision", "f1")) or bool((labels != labels[0]).any())
 
-    def per_subject(self, predictions: pd.DataFrame) -> pd.DataFrame:
-        """One prediction for each model, subject and label: the class of highest mean probability."""
-        keys = ["model", "repeat", "group", "subject", "label"]
+    def per_subject(self, predictions: pd.DataFrame, shares: np.ndarray | None = None) -> pd.DataFrame:
+        """One prediction for each model, subject and label, from its mean probabilities."""
+        keys = ["model", "repeat", "fold", "group", "subject", "label"]
         pooled = predictions.groupby(keys, as_index=False, sort=False)[self.columns].mean()
-        return pooled.assign(predicted=self.decide(pooled[self.columns].to_numpy()))
+        return pooled.assign(predicted=self.decide(pooled[self.columns].to_numpy(), shares=shares))

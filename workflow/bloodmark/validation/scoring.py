@@ -25,6 +25,18 @@ def ranking_scores(truth: np.ndarray, probability: np.ndarray, weights: np.ndarr
     }
 
 
+def auroc_within(
+    truth: np.ndarray, probability: np.ndarray, weights: np.ndarray, folds: np.ndarray
+) -> Scores:
+    """Of the pairs that one model scored. Nothing if no fold holds both sides, since pooling is then all there is."""
+    mixed = [rows for rows in (folds == fold for fold in np.unique(folds)) if 0 < truth[rows].mean() < 1]
+    if not mixed:
+        return {}
+    areas = [ranking_scores(truth[rows], probability[rows], weights[:, rows])["auroc"] for rows in mixed]
+    pairs = np.array([(weights @ (rows & truth)) * (weights @ (rows & ~truth)) for rows in mixed])
+    return {"auroc": ratio(np.nansum(areas * pairs, axis=0), pairs.sum(axis=0))}
+
+
 def decision_scores(truth: np.ndarray, called: np.ndarray, weights: np.ndarray) -> Scores:
     hits, present, calls = weights @ (truth & called), weights @ truth, weights @ called
     return {
@@ -47,13 +59,16 @@ def weighted_scores(
     classes: Sequence[str],
     positive: str | None,
     weights: np.ndarray,
+    folds: np.ndarray | None = None,
 ) -> Scores:
     """Overall scores, and each class against the rest as `metric[class]`: one value a row of `weights`.
 
-    With two classes the overall score is the positive class's; with more, the mean over classes.
+    With two classes the overall score is the positive class's; with more, the mean over classes. With `folds`,
+    the AUROC compares only samples of one fold.
     """
     by_class = {
         label: ranking_scores(labels == label, probabilities[:, column], weights)
+        | ({} if folds is None else auroc_within(labels == label, probabilities[:, column], weights, folds))
         | decision_scores(labels == label, predicted == label, weights)
         for column, label in enumerate(classes)
     }

@@ -27,10 +27,13 @@ class Fold(NamedTuple):
 def make_folds(sheet: pd.DataFrame, validation: ValidationSettings, seed: int) -> list[Fold]:
     labels = sheet["label"].to_numpy(dtype=str)
     groups = pd.factorize(sheet["group"])[0]
-    folds = []
+    folds, rng = [], np.random.default_rng(seed)
+    strata = groups_by_labels(labels, groups) if validation.scheme in ("loo", "loso") else []
     for repeat, tests in enumerate(held_out_rows(sheet, labels, groups, validation, seed), start=1):
         for number, test in enumerate(tests, start=1):
-            train = np.flatnonzero(~np.isin(groups, groups[test]))
+            train = np.flatnonzero(
+                ~np.isin(groups, [*groups[test], *counterweights(groups[test[0]], strata, rng)])
+            )
             if absent := set(labels) - set(labels[train]):
                 raise InputError(
                     f"Under the scheme {validation.scheme!r}, fold {number} has no sample of class {listed(absent)} "
@@ -38,6 +41,14 @@ def make_folds(sheet: pd.DataFrame, validation: ValidationSettings, seed: int) -
                 )
             folds.append(Fold(repeat, number, train, test))
     return folds
+
+
+def counterweights(tested: int, strata: list[np.ndarray], rng: np.random.Generator) -> list[int]:
+    """A subject of each other class to leave out of training too, so that every training set has the same shares.
+
+    Otherwise a held-out subject's own class is always the one short, and pooled scores fall below chance.
+    """
+    return [rng.choice(members) for members in strata if tested not in members and len(members) > 1]
 
 
 def inner_folds(data: Dataset, folds: int, seed: int, strata: bool = True) -> list[Fold]:

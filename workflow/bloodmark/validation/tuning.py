@@ -36,7 +36,10 @@ def tune(learner: Learner, data: Dataset) -> Tuned:
         return Tuned(candidates[0], None, [])
     labels = np.concatenate([labels[fold.test] for fold in folds])
     pooled = np.hstack([predict_grid(fold, candidates) for fold in prepared_folds(learner, data, folds)])
-    scores = [judge(model, outcome, labels, probabilities) for probabilities in pooled]
+    scores = [
+        judge(model, outcome, labels, probabilities, learner.call_shares(labels, **params))
+        for params, probabilities in zip(candidates, pooled, strict=True)
+    ]
     brier = ((pooled - (labels[:, None] == outcome.classes)) ** 2).sum(axis=2).mean(axis=1)
     best = np.lexsort((brier, -np.round([score["score"] for score in scores], 12)))[0]
     table = [{"params": params, **score} for params, score in zip(candidates, scores, strict=True)]
@@ -63,11 +66,15 @@ def predict_grid(fold: PreparedFold, candidates: list[dict[str, Any]]) -> np.nda
 
 
 def judge(
-    model: ModelSettings, outcome: Outcome, labels: np.ndarray, probabilities: np.ndarray
+    model: ModelSettings,
+    outcome: Outcome,
+    labels: np.ndarray,
+    probabilities: np.ndarray,
+    shares: np.ndarray | None,
 ) -> dict[str, float]:
     objective = model.objective
     if not model.tune_threshold:
-        return {"score": outcome.metric(objective, labels, probabilities)}
+        return {"score": outcome.metric(objective, labels, probabilities, shares=shares)}
     risk = probabilities[:, outcome.classes.index(str(outcome.positive))]
     threshold = best_threshold(labels == outcome.positive, risk, POINT_OBJECTIVES.get(objective, objective))
     return {"score": outcome.metric(objective, labels, probabilities, threshold), "threshold": threshold}

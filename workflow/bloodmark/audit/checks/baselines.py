@@ -136,7 +136,7 @@ def judge_baselines(models: list[str], scores: pd.DataFrame, differences: pd.Dat
     if outdone:
         sentences = [
             f"By AUROC, {joined(names)} {'is' if len(names) == 1 else 'are'} not clearly better than "
-            f"{'always naming the ' if rival == MAJORITY else ''}{rival} ({aurocs[rival]:.2f})."
+            f"{'a baseline that predicts the ' if rival == MAJORITY else ''}{rival} ({aurocs[rival]:.2f})."
             for rival, names in outdone.items()
         ]
         return "caution", " ".join(sentences)

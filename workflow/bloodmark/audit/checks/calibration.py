@@ -53,8 +53,8 @@ def judge_calibration(by_model: dict[str, Calibration]) -> tuple[Level, str]:
         f"{c.error:.2f} for {name} (chance alone could give {c.chance_error:.2f})"
         for name, c in (off or by_model).items()
     )
-    message = f"Stated probabilities differ from how often they came true by {errors}."
-    return ("caution", f"{message} Do not read them as risks.") if off else ("ok", message)
+    message = f"The expected calibration error is {errors}."
+    return ("caution", f"{message} Do not read the probabilities as risks.") if off else ("ok", message)
 
 
 def check(audit: Audit, part: Section) -> Findings:

@@ -1,5 +1,7 @@
 """The score when no level of a technical factor is on both sides of a split."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from bloodmark.audit.audit import Audit
@@ -65,7 +67,7 @@ def grouped_scores(learners: list[Learner], cohort: Cohort, factors: list[Factor
             if folds := whole_folds(data, budget_for(learner.spec, *data.values.shape).repeats, cohort.seed):
                 predictions = cross_validate(learner, data, folds)
                 tables.append(predictions.assign(factor=factor.name, model=learner.spec.model.name))
-    return cohort.scorer.by(stacked(tables), "factor", "model")
+    return replace(cohort.scorer, within_folds=True).by(stacked(tables), "factor", "model")
 
 
 def judge_grouped_scores(table: pd.DataFrame, factors: list[Factor]) -> tuple[Level, str]:

@@ -58,7 +58,7 @@ def judge_learning(model: str, curve: pd.DataFrame, scorer: Scorer) -> Findings:
     half, full = sizes[np.abs(sizes[:-1] - sizes[-1] / 2).argmin()], sizes[-1]
     gain = scorer.difference(*(curve[curve["subjects"] == size] for size in (full, half)))
     helps = gain.ci_low > 0 and gain.value >= NOTABLE_GAIN
-    outlook = "More subjects would probably help." if helps else "That is no clear or notable gain."
+    outlook = "More subjects would probably help." if helps else "More subjects gave no clear improvement."
     change = with_interval(gain.value, gain.ci_low, gain.ci_high)
     yield (
         "ok",

@@ -5,6 +5,7 @@ import pandas as pd
 from bloodmark.audit.audit import Audit
 from bloodmark.audit.result import Findings, caution_if
 from bloodmark.display.section import Section
+from bloodmark.validation.cohort import STATED
 
 # With fewer, even a perfect sensitivity has an interval that reaches down to about 0.7.
 FEW_SUBJECTS = 10
@@ -26,4 +27,15 @@ def count_subjects(sheet: pd.DataFrame) -> Findings:
 
 
 def check(audit: Audit, part: Section) -> Findings:
-    return count_subjects(audit.design_rows)
+    source = audit.cohort.subjects_from
+    for level, message in count_subjects(audit.design_rows):
+        if source is None:
+            message += " The sheet names no subjects, so each sample was taken to be from a different person."
+        yield level, message
+    if source not in (None, STATED):
+        message = (
+            f"The sheet has no `subject` column, but {source} groups samples that share their class or resemble "
+            "each other. Each group counts as one subject, and was kept in one fold. Name the right column in "
+            "columns.subject, or the column of sample ids if every sample is from a different person."
+        )
+        yield "caution", message

@@ -53,6 +53,10 @@ class AutoClassifier(Classifier):
     random_state: int | None = None
     least_spread: float = 0.0
 
+    @property
+    def keeps_class_shares(self) -> bool:
+        return self.priors == "cohort"
+
     def check_parameters(self) -> None:
         require_choice("priors", self.priors, ("cohort", "equal"))
         require_range("least_spread", self.least_spread, 0)
@@ -80,10 +84,7 @@ class AutoClassifier(Classifier):
         if self.priors == "cohort":
             self.intercepts_ += np.log(np.bincount(codes))
 
-        used = [
-            np.sqrt(member.weights**2 @ np.ones(len(self.classes_)) * table.variance)
-            for member in linear.values()
-        ]
+        used = [np.sqrt(sum(member.weights.T**2) * table.variance) for member in linear.values()]
         used.append(np.zeros(X.shape[1]))
         for forest, features in zip(self.forests_, self.forest_features_, strict=True):
             used[-1][features] += forest.feature_importances_

@@ -23,7 +23,7 @@ from bloodmark.storable import stored
     "classes_ n_features_in_ panel_ support_vectors_ machines_ sharpness_ feature_importances_ chosen_",
 )
 class SvmRfe(Classifier):
-    """SVM-RFE with correlation bias reduction. docs/papers/analytes_svm_rfe.md explains the parameters."""
+    """SVM-RFE with correlation bias reduction. docs/models.md explains the parameters."""
 
     C: float = 1.0
     gamma: float | None = None
