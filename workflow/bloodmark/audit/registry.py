@@ -15,6 +15,7 @@ class Check:
 
 # In order of weight: what could make a score false comes before what makes it less useful.
 CHECKS = {
+    "restated_label": Check("restated_label:check"),
     "technical_factor": Check("confounders:check_technical_factors"),
     "qc_factor": Check("confounders:check_qc_factors"),
     "test_split": Check("held_out_split:check_design"),
