@@ -9,8 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from table_files import messages, read, saved
 
 from bloodmark.errors import InputError
+from bloodmark.kinds import kind_named
 from bloodmark.preprocess.allele_doses import AlleleDoses
 from bloodmark.preprocess.microarray import on_linear_scale
+from bloodmark.settings.tables import PreprocessSettings
 
 IDS = [f"S{number}" for number in range(30)]
 
@@ -114,3 +116,19 @@ def test_a_small_group_typed_coarsely_sets_the_resolution_and_stray_ambiguity_do
     doses = AlleleDoses()
     doses.fit_transform(genotypes({"A": fine + ["01 02:01"] * 20 + ["01 02"]}))
     assert doses.depths_ == {"A": 2}
+
+
+@pytest.mark.parametrize(
+    "undetected", ["Undetermined", "No Ct", "ND", "not detected", ">35", "999", "0", "45"]
+)
+def test_a_lower_ct_is_more_and_an_undetected_well_is_the_least(tmp_path, undetected):
+    text = f"sample\tu\tv\nA\t20.5\t<12\nB\t{undetected}\t30\nC\t38\tNA\n"
+    data = read(saved(tmp_path, text), "ct", "ABC")
+    normaliser = kind_named("ct").normaliser(PreprocessSettings())
+    assert_array_equal(normaliser.fit_transform(data), [[19.5, 28], [0, 10], [2, nan]])
+    assert normaliser.logged().all()
+
+
+def test_zero_is_a_measurement_among_differences_of_ct(tmp_path):
+    data = read(saved(tmp_path, "sample\tu\nA\t-2.5\nB\t0\nC\t4\n"), "ct", "ABC")
+    assert data.values.ravel().tolist() == [-2.5, 0, 4]

@@ -70,17 +70,19 @@ def test_samples_in_columns_with_extra_name_columns_and_totals(tmp_path, seed):
         *some(rng, [["Accession", *(f"MI{n}" for n in range(size))], ["Chr", *rng.choice(["X", "Y"], size)]]),
         *([sample, *table[sample]] for sample in table),
     ]
+    if seed % 4 == 0:
+        columns = columns[-len(frame) :] + columns[: -len(frame)]
     assert_reads_as(frame, zip(*columns, strict=True), tmp_path, rng, "counts")
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(30))
 def test_long_tables_in_any_order(tmp_path, seed):
     rng = np.random.default_rng(seed)
     frame = random_table(rng, numeric_ids=seed % 2)
     long = frame.rename_axis("sample").reset_index().melt("sample", var_name="what", value_name="level")
     extras = {"unit": "mg/L", "limit": long["what"].str.len(), "age": long["sample"].str[-1] + "0"}
     long = long.assign(**dict(some(rng, list(extras.items())))).sample(frac=1, random_state=seed)
-    long = long[rng.permutation(long.columns)]
+    long = long[rng.permutation(long.columns)].rename(columns={"sample": rng.choice(["sample", "donor_id"])})
     assert_reads_as(frame, [long.columns, *long.to_numpy()], tmp_path, rng, "analytes")
 
 

@@ -1144,6 +1144,7 @@ properties:
     - enum:
       - analytes
       - counts
+      - ct
       - genotypes
       - microarray
       type: string

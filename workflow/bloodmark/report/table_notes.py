@@ -36,7 +36,7 @@ def show_table_notes(results: StudyResults, section: Section) -> None:
         )
     else:
         section.text("No value is missing.")
-    if below or above:
+    if (below or above) and not kind.table.cycles:
         section.text(
             f"Laboratory limits: {below:,} values below one (such as <0.5) count as half of it, or as 0 where "
             f"it is not stated, and {above:,} above one (such as >100) count as the limit."

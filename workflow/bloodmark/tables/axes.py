@@ -51,10 +51,10 @@ def sample_column(source: Source, block: Block, matcher: Matcher) -> int:
 
 
 def annotation_columns(tool: Tool, block: Block, matcher: Matcher) -> dict[int, list[str]]:
-    """The columns before the first sample's, with their cells."""
-    leading = range(min(ID_COLUMNS_TRIED, len(tool.samples) - 1))
-    stop = next((c for c in leading if c and matcher.find(tool.samples[c])), len(leading))
-    return {column: names_in(block, column) for column in range(stop)}
+    """The columns at either end that hold none of the sheet's samples, with their cells."""
+    width = len(tool.samples)
+    ends = sorted({*range(width)[:ID_COLUMNS_TRIED], *range(width)[-ID_COLUMNS_TRIED:]})
+    return {column: names_in(block, column) for column in ends if not matcher.find(tool.samples[column])}
 
 
 def class_columns(tool: Tool, block: Block, matcher: Matcher) -> list[int]:
@@ -66,11 +66,13 @@ def class_columns(tool: Tool, block: Block, matcher: Matcher) -> list[int]:
 def feature_column(tool: Tool, block: Block, matcher: Matcher) -> int:
     if tool.id_column is not None:
         return tool.id_column
-    if matcher.find(tool.samples[0]) and not matcher.find(tool.samples[-1]):
-        return len(tool.samples) - 1
     columns = {c: names for c, names in annotation_columns(tool, block, matcher).items() if any(names)}
     if not columns:
         return 0
+    if 0 not in columns and matcher.find(tool.samples[0]):
+        # Samples come first, so numbers that follow them are samples too.
+        worded = {column: names for column, names in columns.items() if not is_numeric(names)}
+        columns = worded or dict([columns.popitem()])
     first, *later = columns
     numbered = is_row_numbers(columns[first])
     if numbered and is_id_heading(tool.samples[first]):

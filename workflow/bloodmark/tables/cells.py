@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bloodmark.io.numbers import AMBIGUOUS, PLAIN, SWAP_MARKS, WORDS, decimal_mark, read_number
+from bloodmark.io.numbers import ABOVE, AMBIGUOUS, BELOW, PLAIN, SWAP_MARKS, WORDS, decimal_mark, read_number
 from bloodmark.io.spellings import MISSING, ND, NOT_MEASURED
+from bloodmark.preprocess.ct import LAST_CYCLE
 from bloodmark.settings.tables import TableSettings
 
 DATE = r"\d{1,4}(-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}([ T][\d:.+Z-]+)?"
@@ -17,6 +18,7 @@ NOT_A_NUMBER = (
     "is not a number. Correct it, list it under `tables.missing` if it means no result, or list its "
     "feature under `tables.ignore`."
 )
+NO_CT = re.compile(r"undet(ermined|ected|\.)?|no ?(c[tqp]|amp(lification)?)|neg(ative)?")
 ND_MARK = 3  # beside BELOW, ABOVE and WORDS
 SWAP_BYTES = bytes.maketrans(b".,", b",.")
 
@@ -30,9 +32,10 @@ class NumberReader:
     """Reads one file's cells, a block at a time. Arrow converts plain numbers; Python sees each other
     spelling once."""
 
-    def __init__(self, settings: TableSettings, whole_numbers: bool) -> None:
+    def __init__(self, settings: TableSettings, whole_numbers: bool, cycles: bool = False) -> None:
         self.mark: str | None = settings.decimal
         self.whole_numbers = whole_numbers
+        self.cycles = cycles
         self.missing = MISSING | (NOT_MEASURED - ND) | {text.casefold() for text in settings.missing}
         codes = (text.replace(",", ".") for text in settings.missing)
         self.missing_codes = np.array(
@@ -98,6 +101,11 @@ class NumberReader:
         as_written = swapped if self.mark == "," else cell
         if as_written.casefold() in self.missing:
             return np.nan, 0
+        if self.cycles and (NO_CT.fullmatch(as_written.casefold()) or as_written.casefold() in ND):
+            return LAST_CYCLE, BELOW
+        if self.cycles and (limit := read_number(cell)) and limit[1]:
+            # A limit on the Ct is the opposite limit on the quantity. `read_number` has halved a lower one.
+            return (2 * limit[0], ABOVE) if limit[1] == BELOW and limit[0] else (LAST_CYCLE, BELOW)
         if as_written.casefold() in ND:
             return np.nan, ND_MARK
         if meaning := read_number(cell):

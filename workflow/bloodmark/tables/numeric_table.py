@@ -19,7 +19,7 @@ from bloodmark.tables.layouts import Layout, Part, lay_out, no_samples_found
 from bloodmark.tables.limits import LONGEST_NAME
 from bloodmark.tables.quantities import Quantity
 from bloodmark.tables.scales import BASES, note_scale_of_arrays, undo_log_of_counts
-from bloodmark.tables.stand_ins import UNDECIDED_ND, blank_codes, settle_nd
+from bloodmark.tables.stand_ins import UNDECIDED_ND, blank_codes, settle_nd, settle_undetected_wells
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class TableRules:
 
     counts: bool = False  # values are never negative, and a sample's sum is its depth
     intensities: bool = False  # values share one scale, which may be logarithmic
+    cycles: bool = False  # values are qPCR's threshold cycles
     detection: bool = False  # a sample's column may have one of detection p-values beside it
     drops_totals: bool = True  # a row that is named as a total is no feature
     partial: bool = False  # a sample may lack any feature, or have some in each of several tables
@@ -39,7 +40,9 @@ def read_numeric_table(
     layout = lay_out(
         path, sample_ids, settings, Quantity(settings.value_column, rules.counts), rules.drops_totals
     )
-    reader = NumberReader(settings, whole_numbers=rules.counts and settings.scale not in BASES)
+    reader = NumberReader(
+        settings, whole_numbers=rules.counts and settings.scale not in BASES, cycles=rules.cycles
+    )
     paired = rules.detection and not layout.samples_in_rows
     p_columns = [layout.tool.detection.get(column, -1) for column in layout.columns] if paired else []
     has_p = bool(p_columns) and min(p_columns) >= 0
@@ -95,6 +98,8 @@ def interpret(
         return leave_out(data, unwanted, path, reason, " `tables.keep` restores one.")
 
     data = without(data, running_numbers(data.values, places), "only number the samples")
+    if rules.cycles:
+        settle_undetected_wells(data, path)
     if not rules.counts:
         blank_codes(data, path, layout.kept, one_unit=rules.intensities)
     if rules.intensities:

@@ -10,7 +10,9 @@ from bloodmark.io.spellings import MISSING
 from bloodmark.tables.names import is_numeric
 
 COUNT_NAME = re.compile(r"(?i)((raw|read|est|expected)[\W_]*)?counts?|(num[\W_]*)?reads|unstranded")
-VALUE_NAME = re.compile(r"(?i)npx|values?|results?|conc(entration)?|quantified[\W_]*value|abundance|signal")
+VALUE_NAME = re.compile(
+    r"(?i)npx|values?|results?|conc(entration)?|quantified[\W_]*value|abundance|signal|c[tq]"
+)
 
 
 @dataclass(frozen=True)

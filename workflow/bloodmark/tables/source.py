@@ -156,7 +156,13 @@ def find_header(head: list[Record], matcher: Matcher) -> int:
     candidates = [index for index in rows if index <= start]
     for index, cells in rows.items():
         if index > start:
-            if is_numeric(cells[1:]) or matcher.find(cells[0]):
+            # One sample beside a number is a row of a long table, however many of its cells are words.
+            numbers = (cell for cell in cells if NUMERIC.fullmatch(cell) and not matcher.find(cell))
+            if (
+                is_numeric(cells[1:])
+                or matcher.find(cells[0])
+                or (matcher.count(cells) == 1 and any(numbers))
+            ):
                 break
             candidates.append(index)
     named = {index: matcher.count(signal_names(rows[index])[len(rows[index]) > 1 :]) for index in candidates}

@@ -8,10 +8,12 @@ import numpy as np
 
 from bloodmark.dataset import Dataset
 from bloodmark.errors import listed
+from bloodmark.preprocess.ct import LAST_CYCLE
 
 # Marks `ND` until the whole table is read. No cell can hold it, because infinite ones are refused.
 UNDECIDED_ND = -np.inf
 MIN_VALUES = 5  # of a feature, to show its range
+EARLIEST_CT = 3  # instruments set their baseline in the first cycles
 NINES = [10**digits - 1 for digits in range(2, 8)]
 HIGH_CODES = np.array([*NINES, 999.9, 999.99, 9999.9], np.float32)
 LOW_CODES = -np.array(
@@ -57,6 +59,18 @@ def could_be_undetected(detected: np.ndarray) -> bool:
         return True
     low, middle, high = np.quantile(detected, [0.05, 0.5, 0.95])
     return not (low > 0.9 * middle or (low > 0.75 * middle and middle - low > 0.65 * (high - middle)))
+
+
+def settle_undetected_wells(data: Dataset, path: Path) -> None:
+    """Instruments also write 999, 0 or -1 for no signal. Among differences of Ct, 0 and -1 are measurements."""
+    values = data.values
+    codes = np.isin(values, (0, -1))
+    differences = ((values < EARLIEST_CT) & ~codes & (values > -99)).any()
+    values[(values > LAST_CYCLE) | (codes & ~differences)] = LAST_CYCLE
+    data.notes["messages"].append(
+        f"{path.name}: {np.count_nonzero(values == LAST_CYCLE):,} wells are undetected, and count as a Ct of "
+        f"{LAST_CYCLE}. List a spelling under `tables.missing` if it means a failed well."
+    )
 
 
 def blank_codes(data: Dataset, path: Path, kept: Collection[str], one_unit: bool) -> None:

@@ -1,0 +1,19 @@
+"""qPCR's threshold cycles as log2 quantities."""
+
+import numpy as np
+
+from bloodmark.dataset import Dataset
+from bloodmark.preprocess.preprocessor import Step
+from bloodmark.storable import stored
+
+LAST_CYCLE = 40  # the Ct of an undetected well
+
+
+@stored("cycles_to_spare", "")
+class CyclesToSpare(Step):
+    """40 - Ct, which rises by one as the quantity doubles, and is 0 for an undetected well."""
+
+    logged_ = True
+
+    def transform(self, matrix: np.ndarray, data: Dataset) -> np.ndarray:
+        return np.subtract(LAST_CYCLE, matrix, out=matrix)
