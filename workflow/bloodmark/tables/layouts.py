@@ -129,10 +129,12 @@ class Layout:
             (loose, "ids matched by a looser spelling"),
             (
                 self.left_out,
-                "left out as ids, classes, totals, controls or by `tables.ignore` (`tables.keep` restores one)",
+                "left out as ids, classes, totals, controls or by `tables.ignore`",
             ),
         ):
             found += [f"{name}: {len(names):,} {text}: {listed(names, 50)}."] if names else []
+        if self.left_out:
+            found[-1] += " `tables.keep` restores one."
         return found
 
     def _is_sample(self, name: str) -> bool:
