@@ -1,4 +1,4 @@
-"""AuditResult each file's layout, and holding a declared one against the reads."""
+"""Finding each file's layout, and holding a declared one against the reads."""
 
 import random
 
@@ -35,6 +35,7 @@ def test_real_files_show_their_kits(data, name, kit):
 @pytest.mark.parametrize("length", [36, 51, 101])
 @pytest.mark.parametrize("kit", [kit for kit in kits() if kit != "cats"])
 def test_every_listed_layout_is_found(tmp_path, kit, length):
+    length += 16 * (kit == "dplex")  # its UMI takes up cycles
     found = layout_of(saved(tmp_path / "a.fq", simulated(kit, read_length=length)))
     assert found == kits()[kit]
 
@@ -152,6 +153,12 @@ def test_umis_that_were_cut_out_are_not_expected(tmp_path):
         ("QIAseq miRNA", "qiaseq"),
         ("Illumina", "truseq"),
         ("Illumina v1.5", "illumina_v1.5"),
+        ("TriLink CleanTag", "cleantag"),
+        ("TailorMix miRNA v2", "tailormix"),
+        ("Illumina miRNA Prep", "illumina_mirna"),
+        ("BGI", "bgi"),
+        ("MGIEasy Small RNA", "bgi"),
+        ("Diagenode D-Plex", "dplex"),
         ("already trimmed", "none"),
         ("uggaauucucgg", "TGGAATTCTCGG"),
         ("NA", ""),

@@ -39,7 +39,14 @@ def test_real_reads_are_trimmed_as_by_cutadapt(data, tmp_path):
             ]
         rows = read_order(tmp_path / "order")
         ours = np.array(table.sequences())[rows if table.umis is None else table.sequence_of_row[rows]]
-        theirs = [read for read in cut if read]
+        theirs, artefacts = [], qc["clipped_dimers"] + qc["poly_g"]
+        for read in filter(None, cut):
+            # cutadapt keeps artefacts, which put the two lists out of step.
+            own = ours[min(len(theirs), len(ours) - 1)]
+            if artefacts and not (read.startswith(own) or own.startswith(read)):
+                artefacts -= 1
+            else:
+                theirs.append(read)
         assert len(ours) == len(theirs), path.name
         assert np.mean(ours == theirs) >= 0.999, path.name
 
@@ -62,7 +69,9 @@ def test_damaged_adapters_are_found_as_by_cutadapt(kit):
     kept, _ = Trimmer(Trimming(min_length=0)).trim(block, start)
     matches = map(BackAdapter(adapter).match_to, reads)
     expected = [match.rstart if match else len(read) for match, read in zip(matches, reads, strict=True)]
-    assert np.mean(kept.lengths == expected) >= 0.99
+    # A read's count is its number. Dimers whose adapter is too damaged for cutadapt are dropped.
+    assert all(expected[i] > len(reads[i]) - 10 for i in {*range(len(reads))} - {*kept.counts.tolist()})
+    assert np.mean(kept.lengths == np.array(expected)[kept.counts]) >= 0.99
 
 
 def test_an_adapter_cut_short_by_the_read_is_removed(tmp_path):
@@ -94,7 +103,7 @@ def test_each_loss_has_its_cause(tmp_path):
 def test_adapter_left_over_is_measured(tmp_path):
     broken, clipped_dimer = MIR_16 + TRUSEQ[:12] + "AAAAAAAAA", TRUSEQ[3:] + "AACTCCAGTC"
     _, qc = inserts(saved(tmp_path / "a.fq", fastq([LET_7A + TRUSEQ] * 6 + [broken, clipped_dimer])))
-    assert qc["adapter_left"] == 0.25
+    assert (qc["adapter_left"], qc["clipped_dimers"], qc["adapter_only"]) == (1 / 7, 1, 1)
 
 
 def test_long_reads_are_kept_whole(tmp_path):

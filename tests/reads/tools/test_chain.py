@@ -2,6 +2,7 @@
 
 import gzip
 import random
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -45,12 +46,27 @@ def by_tools(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_engines_agree_on_every_kit(data):
+def test_the_engines_agree_on_every_kit(data, by_tools):
     files = sorted((data / "reads/kits").glob("*.fastq.gz"))
     assert len(files) == 7
     for path in files:
         found = compare(path, Trimming(min_length=10))
-        assert found["Correlation"] >= 0.99 and found["Differ"] <= 0.02, (path.name, found)
+        ours, qc = collapse([path], Trimming(min_length=10))
+        # `compare` looks at Trimmomatic's own output, from which artefacts are dropped only in the next step.
+        artefacts = (qc["clipped_dimers"] + qc["poly_g"]) / qc["reads_in"]
+        assert found["Correlation"] >= 0.99 and found["Differ"] - artefacts <= 0.02, (path.name, found)
+        if artefacts > 0.01:
+            first, second = Counter(inserts(ours)), Counter(inserts(by_tools(path, min_length=10)[0]))
+            assert max((first - second).total(), (second - first).total()) <= 0.02 * qc["reads_in"]
+
+
+def test_a_file_of_two_kits_and_its_artefacts(by_tools, tmp_path):
+    artefacts = ["G" * 50, ("N" * 35, "#" * 35), TRUSEQ[4:] + ONWARD]
+    reads = artefacts + [LET_7A + TRUSEQ] * 200 + [LET_7A + kits()["nebnext"].adapter] * 200
+    path = fastq(tmp_path / "a.fq", reads)
+    table, qc = by_tools(path)
+    assert inserts(table) == {LET_7A: 400}
+    assert qc == collapse([path], Trimming())[1]
 
 
 def test_short_and_faulty_adapters_are_clipped(by_tools, tmp_path):

@@ -1,6 +1,7 @@
 """The jobs that turn collapsed tables into a matrix: of whole samples, or of blocks of their reads."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -13,9 +14,10 @@ import numpy as np
 from bloodmark.dataset import Dataset
 from bloodmark.features.counting import Row, count_features
 from bloodmark.features.stacking import stack_rows
+from bloodmark.reads.doubts import nearly_empty
 from bloodmark.reads.fragments import compact, cut
 from bloodmark.reads.options import Counting
-from bloodmark.reads.qc import choose_unit, write_qc
+from bloodmark.reads.qc import add_cohort_doubts, choose_unit, doubt_sentences, write_qc
 from bloodmark.reads.table import CollapsedTable, read_order, read_table, write_table
 
 ROWS_AHEAD = 32
@@ -35,9 +37,17 @@ def count_kmers(
     rows = {sample: json.loads(path.read_text()) for sample, path in zip(samples, measured, strict=True)}
     molecules, why = choose_unit(rows, count)
     chosen = Counting(**counting, molecules=molecules)
-    counted = in_turns(
-        lambda path: [count_features(read_table(path), chosen)], sequences, ROWS_AHEAD, threads
-    )
+    add_cohort_doubts(rows)
+    for sentence in doubt_sentences({sample: row.get("doubts", "") for sample, row in rows.items()}):
+        print(f"Warning: {sentence}", file=sys.stderr)
+    # A handful of reads would be scaled up to a confident profile. No analysis takes an empty row.
+    emptied = {sequences[samples.index(sample)] for sample in nearly_empty(rows)}
+
+    def rows_of(path: Path) -> list[Row]:
+        row = count_features(read_table(path), chosen)
+        return [Row(row.keys[:0], row.counts[:0], 0) if path in emptied else row]
+
+    counted = in_turns(rows_of, sequences, ROWS_AHEAD, threads)
     values, features, totals = stack_rows(counted, chosen, len(samples))
     messages = [why]
     kept = np.array([values.data[start:end].sum() for start, end in pairwise(values.indptr)])

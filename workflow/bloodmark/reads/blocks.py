@@ -32,7 +32,7 @@ class Block:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def take(self, reads: slice) -> "Block":
+    def take(self, reads: slice | np.ndarray) -> "Block":
         starts, lengths, counts = (part[reads].copy() for part in (self.starts, self.lengths, self.counts))
         qualities = None if self.qualities is None else self.qualities[reads].copy()
         return Block(self.text, starts, lengths, counts, qualities)
@@ -41,6 +41,8 @@ class Block:
         return self.strings(self.starts)
 
     def strings(self, starts: np.ndarray) -> list[str]:
+        if not len(starts):
+            return []
         first = int(starts[0])
         text = self.text[first : starts[-1] + self.lengths[-1]].tobytes().decode("latin-1")
         places = zip((starts - first).tolist(), self.lengths.tolist(), strict=True)
@@ -85,3 +87,11 @@ def pack(sequences: Sequence[bytes], counts: Sequence[int]) -> Block:
     text = np.frombuffer(b"".join(sequences) + bytes(PADDING), np.uint8)
     lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
     return Block(text, np.cumsum(lengths) - lengths, lengths, np.array(counts, np.int64))
+
+
+def pack_text(reads: Sequence[str], counts: np.ndarray | None = None) -> Block:
+    text = np.frombuffer("".join(reads).encode("latin-1") + bytes(PADDING), np.uint8)
+    lengths = np.fromiter(map(len, reads), np.int64, len(reads))
+    return Block(
+        text, np.cumsum(lengths) - lengths, lengths, np.ones_like(lengths) if counts is None else counts
+    )

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
+from statistics import mean, median
 from typing import Any
 
 from bloodmark.errors import InputError, listed
@@ -19,15 +20,35 @@ COUNT_HEADER = re.compile(
 SEQUENCE = re.compile("[ACGTUN]{4,}", re.I)
 MAX_COUNT = 10**10
 HEAD_ROWS = 50
+MIN_SKEWED = 20
 
 # Where it stands in the file, the sequence and the count.
 Entry = tuple[int, str, int]
 
 
-def count_pattern(title: str) -> re.Pattern[str] | None:
-    """How a FASTA file whose first title is this one gives its counts, if it does."""
-    patterns = COUNTED_TITLES if title.startswith("1-") else COUNTED_TITLES[:-1]
-    return next((re.compile(pattern) for pattern in patterns if re.match(pattern, title)), None)
+def count_pattern(titles: list[str], reads: list[str]) -> re.Pattern[str] | None:
+    """How a FASTA file that starts with these records gives its counts, if it does."""
+    patterns = COUNTED_TITLES if titles[0].startswith("1-") else COUNTED_TITLES[:-1]
+    if known := next((pattern for pattern in patterns if re.match(pattern, titles[0])), None):
+        return re.compile(known)
+    if len(set(reads)) < len(reads):
+        return None
+    numbers = [[int(digits[:20]) for digits in re.findall(r"\d+", title)][::-1] for title in titles]
+    columns = list(zip(*numbers, strict=False))
+    is_numbered = len(columns) == 2 and all(one < other for one, other in pairwise(columns[1]))
+    for later, column in enumerate(columns):
+        if column != tuple(map(len, reads)) and are_counts(column, is_numbered):
+            return re.compile(rf".*?(?<!\d)(\d+)(?:\D+\d+){{{later}}}\D*$")
+    return None
+
+
+def are_counts(numbers: tuple[int, ...], is_numbered: bool) -> bool:
+    """Counts fall, or a few dwarf the rest, or they are all that follows a running number. Coordinates do none."""
+    steps = [other - one for one, other in pairwise(numbers)]
+    if min(numbers) < 1 or min(steps, default=0) >= 0 or set(steps) == {-1}:
+        return False
+    is_skewed = len(numbers) >= MIN_SKEWED and mean(numbers) > 2 * median(numbers)
+    return max(steps) <= 0 or is_skewed or is_numbered
 
 
 def fasta_blocks(stream: Any, path: Path, pattern: re.Pattern[str] | None) -> Iterator[Block]:

@@ -7,10 +7,10 @@ from typing import Any
 
 from bloodmark.errors import InputError
 from bloodmark.reads.collapser import Collapser
-from bloodmark.reads.files import COLLAPSED, ReadFile, first_mates, open_reads
-from bloodmark.reads.layout import inspect_file
+from bloodmark.reads.files import COLLAPSED, ReadFile, open_reads
+from bloodmark.reads.layout import FileStart, inspect_files, laid_out
+from bloodmark.reads.mates import first_mates
 from bloodmark.reads.options import Trimming
-from bloodmark.reads.prefix import reads_wanted, take_first
 from bloodmark.reads.qc import sample_qc
 from bloodmark.reads.table import CollapsedTable
 from bloodmark.reads.trimming import Trimmer
@@ -24,24 +24,26 @@ def collapse(
     files = first_mates(given)
     trimmer = Trimmer(trimming)
     # Every file's start is checked before any is read through.
-    starts = [inspect_file(file.path, trimming) for file in files]
+    starts = inspect_files(files, trimming)
+    used: list[FileStart] = []
     with order.open("wb") if order else nullcontext() as stream:
         is_ordered = all(file.form != COLLAPSED for file in files)
         with_umis = any(start.layout.umi_length for start in starts)
         collapser = Collapser(str(paths[0]), with_umis, stream if is_ordered else None)
         try:
             for file, start in zip(files, starts, strict=True):
-                wanted = reads_wanted(file, trimming.first)
-                with closing(file.blocks(threads)) as blocks:
-                    for block in take_first(blocks, wanted) if wanted else blocks:
-                        collapser.add(*trimmer.trim(block, start))
+                with closing(laid_out(file, start, trimming, threads)) as blocks:
+                    for own, block in blocks:
+                        if not used or own is not used[-1]:
+                            used.append(own)
+                        collapser.add(*trimmer.trim(block, own))
             table = collapser.finish()
         except MemoryError:
             raise InputError(
                 f"{paths[0]}: the memory ran out after {trimmer.reads_in:,} reads. Give the job more, or read "
                 "only the start of each run with --set reads.first=N."
             ) from None
-    return table, sample_qc(table, trimmer, starts, pairing_notes(given, files))
+    return table, sample_qc(table, trimmer, used, pairing_notes(given, files))
 
 
 def pairing_notes(given: list[ReadFile], used: list[ReadFile]) -> list[str]:

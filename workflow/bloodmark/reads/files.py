@@ -13,7 +13,7 @@ from bloodmark.reads.collapsed_input import count_pattern, fasta_blocks, table_b
 from bloodmark.reads.fastq import fastq_blocks
 
 FASTQ, FASTA, COLLAPSED = "FASTQ", "FASTA", "collapsed"
-HEAD_BYTES = 1 << 16
+HEAD_BYTES, HEAD_RECORDS = 1 << 16, 200
 # A mate's number, as old and new Illumina software and SRA write it.
 MATE = re.compile(r"(?:/|\s(?=\d:[YN]:))([12])(?=$|\s|:[YN]:)")
 MATE_IN_NAME = re.compile(r"(?:[._-]R|^[SED]RR\d+_)([12])(?=[._])")
@@ -24,23 +24,25 @@ class ReadFile:
     path: Path
     form: str
     start: int  # bytes before the first record
-    titles: list[str]  # of the first few records
+    titles: list[str]  # of the first records
+    reads: list[str]
+    counted: re.Pattern[str] | None = None  # how the titles give counts
 
     def mate(self) -> str:
         """ "1" or "2" where the first title or else the file's name says so."""
         in_title = MATE.search(self.titles[0]) if self.titles else None
         found = in_title or MATE_IN_NAME.search(self.path.name)
-        return found[1] if found else ""
-
-    def first_id(self) -> str:
-        return read_id(self.titles[0]) if self.titles else ""
+        # One title that ends in .2 may be the second read's. Several are those of second mates.
+        ends = {read_id(title)[-2:] for title in self.titles} if len(self.titles) > 1 else set()
+        return found[1] if found else ends.pop()[1] if ends in ({".1"}, {".2"}) else ""
 
     def is_interleaved(self) -> bool:
-        ids = [read_id(title) for title in self.titles]
-        if len(ids) < 2 or ids[0] != ids[1]:
-            return False
         marks = [found and found[1] for found in map(MATE.search, self.titles[:2])]
-        return marks == ["1", "2"] or (len(ids) == 4 and ids[1] != ids[2] == ids[3])
+        for name_of in (read_id, pair_id):
+            ids = list(map(name_of, self.titles[:4]))
+            if len(ids) > 1 and ids[0] == ids[1]:
+                return marks == ["1", "2"] or (len(ids) == 4 and ids[1] != ids[2] == ids[3])
+        return False
 
     def blocks(self, threads: int = 1) -> Generator[Block, None, None]:
         """Of an interleaved file, only the first mates."""
@@ -52,12 +54,17 @@ class ReadFile:
             if self.form == FASTQ:
                 blocks = fastq_blocks(stream, self.path, threads)
             else:
-                blocks = fasta_blocks(stream, self.path, count_pattern(self.titles[0]))
+                blocks = fasta_blocks(stream, self.path, self.counted)
             yield from every_other(blocks) if self.is_interleaved() else blocks
 
 
 def read_id(title: str) -> str:
     return re.sub("/[12]$", "", (title.split() or [""])[0])
+
+
+def pair_id(title: str) -> str:
+    """What both mates' titles share."""
+    return re.sub(r"[._:][12]$", "", read_id(title))
 
 
 def every_other(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -84,16 +91,20 @@ def open_reads(path: Path) -> ReadFile:
             f"{path} is not FASTQ, FASTA or a table as UTF-8 text. Give the reads in such a form."
         )
     lines = text.decode("latin-1").replace("\r", "").split("\n")
-    start = len(head) - len(text)
+    start, is_cut = len(head) - len(text), len(head) == HEAD_BYTES
     if text.startswith(b"@"):
-        return ReadFile(path, FASTQ, start, [line[1:] for line in lines[:16:4] if line])
+        titles = [line[1:] for line in lines[: 4 * HEAD_RECORDS : 4] if line]
+        return ReadFile(
+            path,
+            FASTQ,
+            start,
+            titles[:-1] if is_cut and len(titles) > 4 else titles,
+            lines[1 : 4 * HEAD_RECORDS : 4],
+        )
     if text.startswith(b">"):
-        titles = [line[1:] for line in lines if line.startswith(">")][:4]
-        return ReadFile(path, COLLAPSED if count_pattern(titles[0]) else FASTA, start, titles)
-    return ReadFile(path, COLLAPSED, start, [])
-
-
-def first_mates(files: list[ReadFile]) -> list[ReadFile]:
-    """Without each file that is the second mate of another."""
-    paired = {file.first_id() for file in files if file.mate() == "1"}
-    return [file for file in files if not (file.mate() == "2" and file.titles and file.first_id() in paired)]
+        records = [record.partition("\n") for record in "\n".join(lines)[1:].split("\n>")]
+        records = records[: -1 if is_cut and len(records) > 1 else None]
+        titles, reads = [record[0] for record in records], ["".join(record[2].split()) for record in records]
+        counted = count_pattern(titles, reads)
+        return ReadFile(path, COLLAPSED if counted else FASTA, start, titles, reads, counted)
+    return ReadFile(path, COLLAPSED, start, [], [])

@@ -1,8 +1,9 @@
 """How to read a file: what its first reads show, checked against what the user declared."""
 
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from bloodmark.reads.blocks import Block
 from bloodmark.reads.files import COLLAPSED, ReadFile, open_reads
 from bloodmark.reads.kits import Layout, check_adapter, check_kit, kits
 from bloodmark.reads.options import Trimming
+from bloodmark.reads.parts import numbered_parts
+from bloodmark.reads.prefix import reads_wanted
 
 SAMPLED_READS = 5000
 # For a file that starts with little but dimers or failed reads: about one in five of its first 200,000.
@@ -28,71 +31,121 @@ class FileStart:
     phred_offset: int | None  # None without qualities
     sra_lite: bool
     note: str = ""
+    source: str = detection.DECLARED
 
 
-def inspect_file(path: Path, trimming: Trimming) -> FileStart:
+def in_parts(file: ReadFile, blocks: Iterator[Block]) -> Iterator[tuple[int, Block]]:
+    """Collapsed reads are in no library's order."""
+    return ((0, block) for block in blocks) if file.form == COLLAPSED else numbered_parts(blocks)
+
+
+def laid_out(
+    file: ReadFile, start: FileStart, trimming: Trimming, threads: int = 1
+) -> Generator[tuple[FileStart, Block], None, None]:
+    """The wanted reads, each with the layout of its part of the file."""
+    wanted, current = reads_wanted(file, trimming.first), 0
+    with closing(file.blocks(threads)) as blocks:
+        for part, block in in_parts(file, blocks):
+            if part != current:
+                current, start = part, borrowing(inspect_file(file.path, trimming, part, start), [start])
+            if wanted is not None and len(block) >= wanted:
+                yield start, block.take(slice(wanted))
+                return
+            wanted = wanted and wanted - len(block)
+            yield start, block
+
+
+def borrowing(start: FileStart, others: Sequence[FileStart]) -> FileStart:
+    """Reads that are too few to show their layout take that of the sample's others with the same adapter."""
+    shown = (o for o in others if o.source != detection.GUESS and o.layout.adapter == start.layout.adapter)
+    lender = next(shown, None) if start.source == detection.GUESS else None
+    return replace(start, layout=lender.layout, note=lender.note, source=lender.source) if lender else start
+
+
+def inspect_files(files: Sequence[ReadFile], trimming: Trimming) -> list[FileStart]:
+    starts = [inspect_file(file.path, trimming) for file in files]
+    return [borrowing(start, starts) for start in starts]
+
+
+def inspect_file(path: Path, trimming: Trimming, part: int = 0, before: FileStart | None = None) -> FileStart:
+    """`before` is the part before, which stands unless this one shows a layout of its own."""
     file = open_reads(path)
-    with closing(file.blocks()) as blocks:
+    with closing(file.blocks()) as stream:
+        numbered = dropwhile(lambda pair: pair[0] < part, in_parts(file, stream))
+        blocks = (block for _, block in numbered)
         first = next(blocks, None)
         if first is None:
             raise InputError(f"{path} holds no reads. Take its row out of the sheet, or replace the file.")
         has_qualities = first.qualities is not None
         reads, counts, letters = spread(first, SAMPLED_READS)
         if not detection.suffice(reads):
-            for block in islice(blocks, MORE_BLOCKS):
+            # A part of failed reads shows no layout, and takes that of the next.
+            own = takewhile(lambda pair: pair[0] == part or not shows_layout(reads), numbered)
+            for _, block in islice(own, MORE_BLOCKS):
                 more_reads, more_counts, more_letters = spread(block, READS_PER_BLOCK)
-                reads, counts, letters = (
-                    reads + more_reads,
-                    np.append(counts, more_counts),
-                    letters + more_letters,
-                )
-    layout, note = choose_layout(file, reads, counts, trimming)
+                reads, counts = reads + more_reads, np.append(counts, more_counts)
+                letters += more_letters
+    if before and not shows_layout(reads):
+        return before
+    layout, note, source = choose_layout(file, reads or [""], counts if reads else np.ones(1, int), trimming)
     if not has_qualities:
-        return FileStart(file.form, layout, None, False, note)
+        return FileStart(file.form, layout, None, False, note, source)
     present = [chr(code) for code in np.flatnonzero(np.bincount(np.frombuffer(letters.encode(), np.uint8)))]
     # Some instruments pass Q50, and long reads reach Q93, so only letters between those are taken as Phred+64.
     is_64 = bool(present) and present[0] >= SOLEXA_LOWEST and PHRED33_HIGHEST < present[-1] <= PHRED64_HIGHEST
-    return FileStart(file.form, layout, 64 if is_64 else 33, present in (["?"], ["$", "?"]), note)
+    return FileStart(file.form, layout, 64 if is_64 else 33, present in (["?"], ["$", "?"]), note, source)
 
 
 def spread(block: Block, most: int) -> tuple[list[str], np.ndarray, str]:
-    """Evenly spaced reads, their counts, and all their quality letters."""
+    """Evenly spaced reads and their counts, less padding and failed reads, and the quality letters of all."""
     sample = block.take(slice(None, None, -(-len(block) // most)))
     letters = "" if sample.qualities is None else "".join(sample.strings(sample.qualities))
-    return sample.sequences(), sample.counts, letters
+    reads = [read.rstrip("N") for read in sample.sequences()]
+    sound = [i for i, read in enumerate(reads) if 10 * read.count("G") < 9 * len(read)]
+    return [reads[i] for i in sound], sample.counts[sound], letters
+
+
+def shows_layout(reads: list[str]) -> bool:
+    if not reads:
+        return False
+    found = detection.known_adapter(reads)
+    return bool(found or detection.looks_trimmed(reads) or detection.unknown_adapter(reads, ""))
 
 
 def choose_layout(
     file: ReadFile, reads: list[str], counts: np.ndarray, trimming: Trimming
-) -> tuple[Layout, str]:
+) -> tuple[Layout, str, str]:
+    """The layout, a note for QC, and what the layout rests on."""
     kit = check_kit(trimming.kit)
     declared = kits().get(kit)
     adapter = check_adapter(trimming.adapter) or (declared.adapter if declared else kit)
     found = detection.known_adapter(reads)
-    note = ""
+    note, shown = "", None
     if not adapter and not declared:
-        adapter = detection.unknown_adapter(reads, found) or found
-        note = "the adapter is of no known kit, and was worked out from the reads" if adapter != found else ""
+        adapter, shown = found, detection.measure(reads, counts, found)
+        if unlisted := detection.unlisted_adapter(reads, counts, shown):
+            adapter, shown = unlisted, None
+            note = "the adapter is of no known kit, and was worked out from the reads"
     elif contradicts(reads, adapter, found):
-        raise contradiction(file, trimming, detection.measure(reads, counts, found)[0])
+        raise contradiction(file, trimming, detection.measure(reads, counts, found).layout)
     elif adapter and len(reads) >= MIN_TO_CONTRADICT and not detection.shows_adapter(reads, adapter):
         if file.form != COLLAPSED and not detection.looks_trimmed(reads):
             raise contradiction(file, trimming, Layout())
         adapter, declared, note = "", None, "the declared adapter had been removed already"
-    layout, is_measured = detection.measure(reads, counts, adapter)
+    shown = shown or detection.measure(reads, counts, adapter)
     stated = {name: getattr(trimming, name) for name in ("random_5p", "random_3p", "umi_length")}
     stated = {name: value for name, value in stated.items() if value is not None}
-    layout = replace(layout, **stated)
+    layout = replace(shown.layout, **stated)
     if declared is None:
-        if adapter == kits()["nextflex_v3"].adapter and not is_measured and not stated:
+        if adapter == kits()["nextflex_v3"].adapter and shown.source == detection.GUESS and not stated:
             note = "too few inserts are alike to show random ends, so name the kit if it adds any"
-        return layout, note
+        return layout, note, detection.DECLARED if stated.keys() - {"umi_length"} else shown.source
     declared = replace(declared, adapter=adapter, **stated)
     # One extra base cannot always be seen, so only a difference of more contradicts a kit.
     differs = max(abs(layout.random_5p - declared.random_5p), abs(layout.random_3p - declared.random_3p)) > 1
-    if is_measured and differs:
+    if shown.is_certain and differs:
         raise contradiction(file, trimming, layout)
-    return declared, note
+    return declared, note, detection.DECLARED
 
 
 def contradicts(reads: list[str], adapter: str, found: str) -> bool:

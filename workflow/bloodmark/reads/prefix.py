@@ -1,14 +1,12 @@
 """Reading only the start of a local file."""
 
 import io
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from xopen import xopen
 
 from bloodmark.errors import InputError
 from bloodmark.io.text import DAMAGE
-from bloodmark.reads.blocks import Block
 from bloodmark.reads.files import COLLAPSED, FASTQ, ReadFile
 from bloodmark.reads.options import first_reads
 
@@ -40,12 +38,3 @@ def estimate_reads(file: ReadFile) -> float:
         while text := stream.read(1 << 14):
             marks += text.count(mark)
     return marks / per_read / (1 + file.is_interleaved()) * size / SAMPLED_BYTES
-
-
-def take_first(blocks: Iterable[Block], reads: int) -> Iterator[Block]:
-    for block in blocks:
-        if len(block) >= reads:
-            yield block.take(slice(reads))
-            return
-        reads -= len(block)
-        yield block

@@ -1,7 +1,6 @@
 """What is recorded about each library, and the cohort's table of it."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,14 +10,18 @@ import numpy as np
 
 from bloodmark.errors import InputError, listed
 from bloodmark.io.tsv import write_rows
+from bloodmark.reads.doubts import adapter_left, cohort_doubts, insert_doubts
 from bloodmark.reads.files import COLLAPSED
 from bloodmark.reads.kernels.codes import NO_UMI, TALLIES
-from bloodmark.reads.kits import kits
 from bloodmark.reads.layout import FileStart
 from bloodmark.reads.table import CollapsedTable
 from bloodmark.reads.trimming import Trimmer
 
 NEARLY_ALL = 0.9
+ADVICE = (
+    "Results that rest on these libraries may be wrong. Check them in qc.tsv, then name their kit in the sheet's "
+    "`kit` column, set reads.adapter, reads.random_5p and reads.random_3p, or take them off the sheet."
+)
 PROFILES = ("insert_lengths", "quality_profile")
 
 
@@ -31,12 +34,13 @@ def sample_qc(
     reads = table.abundance(molecules=False)
     kept = int(reads.sum())
     notes = [*notes, *(start.note for start in starts if start.note)]
-    if len({start.layout for start in starts}) > 1:
-        notes.append("its files differ in layout: " + ", ".join(str(start.layout) for start in starts))
+    layouts = dict.fromkeys(str(start.layout) for start in starts)
+    if len(layouts) > 1:
+        notes.append("its files, or parts of one, differ in layout: " + ", ".join(layouts))
     if not kept:
         notes.append("no read was left after trimming")
     covered = trimmer.quality_reads > 0
-    return {
+    qc = {
         **asdict(layout),
         "reads_in": trimmer.reads_in,
         "reads_kept": kept,
@@ -49,6 +53,7 @@ def sample_qc(
         "adapter_left": adapter_left(table, reads, layout.adapter),
         **umi_qc(table, tally),
         "layout": str(layout),
+        "layout_from": starts[0].source,
         "phred_offset": starts[0].phred_offset,
         "sra_lite": any(start.sra_lite for start in starts),
         "input": COLLAPSED if any(start.form == COLLAPSED for start in starts) else starts[0].form,
@@ -56,6 +61,7 @@ def sample_qc(
         "insert_lengths": np.trim_zeros(trimmer.insert_lengths, "b").tolist(),
         "quality_profile": (trimmer.quality_sums[covered] / trimmer.quality_reads[covered]).round(2).tolist(),
     }
+    return qc | {"doubts": "; ".join(insert_doubts(table, reads, qc, trimmer.trimming.kit == "none"))}
 
 
 def umi_qc(table: CollapsedTable, tally: dict[str, int]) -> dict[str, Any]:
@@ -69,20 +75,19 @@ def umi_qc(table: CollapsedTable, tally: dict[str, int]) -> dict[str, Any]:
     }
 
 
-def adapter_left(table: CollapsedTable, reads: np.ndarray, adapter: str) -> float | None:
-    """The share of kept reads that still hold part of their adapter or, if they had none, of any kit's."""
-    if not len(reads):
-        return None
-    listed_starts = {kit.adapter[:12] for kit in kits().values() if len(kit.adapter) > 12}
-    # Not its first bases, which many dimers lack.
-    probes = {adapter[:12][-8:]} if adapter else listed_starts
-    holding = np.zeros(len(reads), bool)
-    text = table.bases.tobytes()
-    for probe in probes:
-        places = np.array([found.start() for found in re.finditer(probe.encode(), text)], np.int64)
-        sequences = np.searchsorted(table.offsets, places, "right") - 1
-        holding[sequences[places + len(probe) <= table.offsets[sequences + 1]]] = True
-    return float(reads[holding].sum() / reads.sum())
+def add_cohort_doubts(qc: Mapping[str, dict[str, Any]]) -> None:
+    for sample, doubt in list(cohort_doubts(qc)):
+        qc[sample]["doubts"] = "; ".join(filter(None, [qc[sample].get("doubts"), doubt]))
+
+
+def doubt_sentences(doubts: Mapping[str, str]) -> list[str]:
+    """For the console and the report, from each sample's `doubts`."""
+    samples: dict[str, list[str]] = {}
+    for sample, joined in doubts.items():
+        for doubt in filter(None, joined.split("; ")):
+            samples.setdefault(doubt, []).append(sample)
+    said = [f"In {listed(names, 5)}, {doubt}." for doubt, names in samples.items()]
+    return [*said, ADVICE] if said else []
 
 
 def choose_unit(qc: Mapping[str, dict[str, Any]], wanted: str) -> tuple[bool, str]:

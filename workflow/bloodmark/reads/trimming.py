@@ -3,11 +3,18 @@
 import numpy as np
 
 from bloodmark.reads.blocks import LONGEST_READ, Block
-from bloodmark.reads.kernels.codes import PROFILE_LENGTH, TALLIES
-from bloodmark.reads.kits import LONGEST_ADAPTER
+from bloodmark.reads.kernels.codes import DIMER_PROBE, DIMER_SPAN, PROFILE_LENGTH, TALLIES
+from bloodmark.reads.kits import LONGEST_ADAPTER, Layout, kits
 from bloodmark.reads.layout import FileStart
 from bloodmark.reads.native import PADDING, run_kernel
 from bloodmark.reads.options import Trimming
+
+
+def dimer_probes(layout: Layout) -> list[np.ndarray]:
+    """The adapter's, unless it is too short to be known without its start, and that of the primer after a UMI."""
+    own = layout.adapter[:DIMER_SPAN][-DIMER_PROBE:] if len(layout.adapter) >= DIMER_PROBE else ""
+    primer = kits()["nebnext"].adapter[:DIMER_PROBE] if layout.umi_length else ""
+    return [np.frombuffer(probe.encode() + bytes(PADDING), np.uint8) for probe in (own, primer)]
 
 
 class Trimmer:
@@ -43,6 +50,7 @@ class Trimmer:
             cutoff,
             adapter,
             len(layout.adapter),
+            *dimer_probes(layout),
             layout.random_5p,
             layout.random_3p,
             layout.umi_length,

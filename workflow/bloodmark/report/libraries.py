@@ -9,6 +9,7 @@ from bloodmark.display.section import Section
 from bloodmark.errors import listed
 from bloodmark.paths import file_name
 from bloodmark.reads.kernels.codes import PROFILE_LENGTH
+from bloodmark.reads.qc import doubt_sentences
 from bloodmark.results import StudyResults
 from bloodmark.wording import shortened
 
@@ -29,7 +30,12 @@ SHOWN = [
     "adapter_left",
 ]
 MAX_NAMED = 50
-LITTLE_KEPT, MUCH_ADAPTER, SHALLOW = 0.5, 0.02, 0.1
+LITTLE_KEPT, SHALLOW, MANY_ARTEFACTS = 0.5, 0.1, 0.05
+ARTEFACTS = {
+    "poly_g": "poly-G, which a two-colour instrument reads where it sees no signal,",
+    "clipped_dimers": "adapter dimers that lack their first bases",
+    "masked": "masked with N",
+}
 
 
 def show_fastqc(results: StudyResults, section: Section) -> None:
@@ -61,8 +67,8 @@ def show_libraries(results: StudyResults, page: Section) -> None:
     )
     for warning in warnings(table):
         page.text(warning)
-    layouts = table.groupby(["layout", "input"]).size().rename("libraries").reset_index()
-    page.table("layouts", layouts, "How the reads are built, from 5' to 3'. N is a random base.")
+    layouts = table.groupby(["layout", "layout_from", "input"]).size().rename("libraries").reset_index()
+    page.table("layouts", layouts, "How the reads are built, from 5' to 3'. N is a base that the kit added.")
     draw_fates(page, table)
     draw_profiles(page, table)
     caption = "The libraries, shallowest first. qc.tsv has every measure."
@@ -76,15 +82,19 @@ def warnings(table: pd.DataFrame) -> list[str]:
     findings = {
         f"Fewer than {LITTLE_KEPT:.0%} of the reads were kept": kept < LITTLE_KEPT * table["reads_in"],
         f"The depth is under {SHALLOW:.0%} of the median": kept < SHALLOW * kept.median(),
-        f"Over {MUCH_ADAPTER:.0%} of the kept reads still hold adapter": table["adapter_left"].astype(float)
-        > MUCH_ADAPTER,
+        **{
+            f"Over {MANY_ARTEFACTS:.0%} of the reads were dropped as {name}": table[column]
+            > MANY_ARTEFACTS * table["reads_in"]
+            for column, name in ARTEFACTS.items()
+        },
         "The qualities are SRA Lite's stand-ins, which leave nothing to trim,": table["sra_lite"].astype(
             bool
         ),
     }
     notes = table["notes"].fillna("").str.split("; ").explode()
     found = [(finding, table["sample"][holds]) for finding, holds in findings.items() if holds.any()]
-    said = [f"{finding} in {listed(samples, 5)}." for finding, samples in found]
+    said = doubt_sentences(dict(zip(table["sample"], table["doubts"], strict=True)))
+    said += [f"{finding} in {listed(samples, 5)}." for finding, samples in found]
     for note, rows in notes[notes != ""].groupby(notes[notes != ""]):
         said.append(f"In {listed(table['sample'][rows.index], 5)}, {note}.")
     return said

@@ -20,7 +20,7 @@ class Stage:
 
 READING = ("io", "dataset.py", "matrices.py")
 KITS = ("reads/kits.py", "io/spellings.py", "resources/kits.tsv")
-TRIMMING = ("reads", "io/text.py", "io/numbers.py", *KITS)
+TRIMMING = ("reads", "io/text.py", "io/numbers.py", "resources/mirnas.txt", *KITS)
 SPLITTING = (*READING, "settings", "study", "kinds", "preprocess", "validation", "models/splitting.py")
 # A model that has a folder of its own is added by the jobs that fit it.
 FITTING = (*SPLITTING, "storable.py", "models/*.py", "reads/table.py")

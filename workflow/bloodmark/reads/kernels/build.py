@@ -5,16 +5,18 @@ from typing import get_type_hints
 import llvmlite.binding as llvm
 from numba import cfunc, types
 
-from bloodmark.reads.kernels import collapse, fastq, kmers, trim
+from bloodmark.reads.kernels import collapse, fastq, kmers, trim, words
 from bloodmark.reads.kernels.vectors import numba_type
 
 KERNELS = (
     fastq.scan_fastq,
     trim.sum_qualities,
     trim.trim_reads,
+    trim.find_artefacts,
     collapse.add_sequences,
     collapse.move_slots,
     kmers.count_kmers,
+    words.find_words,
 )
 C_LIBRARY = ("llvm.", "memcpy", "memmove", "memset")
 

@@ -3,9 +3,16 @@
 # Why `scan_fastq` stopped.
 INCOMPLETE, BAD_STRUCTURE, BAD_BASE, BAD_QUALITY = range(4)
 
-# The places of `trim_reads`'s tally. The first four are the causes of a read's loss.
-TALLIES = ("adapter_only", "too_short", "low_quality", "too_long", "kept_with_adapter", "quality_trimmed")
-ADAPTER_ONLY, TOO_SHORT, LOW_QUALITY, TOO_LONG, KEPT_WITH_ADAPTER, QUALITY_TRIMMED = range(len(TALLIES))
+# The places of `trim_reads`'s tally. The four causes of a read's loss do not overlap. Clipped dimers are also
+# counted as `adapter_only`, and poly-G and masked reads as `low_quality`.
+LOSSES = ("adapter_only", "too_short", "low_quality", "too_long")
+TALLIES = (*LOSSES, "clipped_dimers", "poly_g", "masked", "kept_with_adapter", "quality_trimmed")
+ADAPTER_ONLY, TOO_SHORT, LOW_QUALITY, TOO_LONG, CLIPPED_DIMERS, POLY_G, MASKED = range(7)
+KEPT_WITH_ADAPTER, QUALITY_TRIMMED = range(7, len(TALLIES))
 
+# A dimer that lacks the adapter's first bases is known by the last of its first 21: 15 with one mismatch, or 12.
+DIMER_SPAN, DIMER_PROBE, EXACT_PROBE = 21, 15, 12
+WHOLE_ADAPTER = 10  # a read that shows this many of its bases is no artefact
+SIEVE_SIZE = 1 << 18
 PROFILE_LENGTH = 320  # positions that QC follows; a multiple of 64
 NO_UMI = -1

@@ -12,12 +12,13 @@ from bloodmark.reads.blocks import Block
 from bloodmark.reads.files import open_reads
 from bloodmark.reads.kernels import codes
 from bloodmark.reads.layout import FileStart
+from bloodmark.reads.native import run_kernel
 from bloodmark.reads.options import Trimming
 from bloodmark.reads.qc import sample_qc
 from bloodmark.reads.table import CollapsedTable
 from bloodmark.reads.tools.inserts import collapse_fasta, fasta_record
 from bloodmark.reads.tools.staging import Lane, number_and_count, read_plan, titles
-from bloodmark.reads.trimming import Trimmer
+from bloodmark.reads.trimming import Trimmer, dimer_probes
 
 
 def convert(lane: Lane, staged: Path, trimmed: Path, account: Trimmer) -> Iterator[str]:
@@ -25,7 +26,7 @@ def convert(lane: Lane, staged: Path, trimmed: Path, account: Trimmer) -> Iterat
     layout = lane.start.layout
     cuts = trimmed_reads(lane, trimmed)
     for block in open_reads(lane.raw(staged)).blocks():
-        reads, raw = [next(cuts) for _ in range(len(block))], block.sequences()
+        reads, raw = [unpadded(next(cuts)) for _ in range(len(block))], block.sequences()
         block.counts[:] = [number_and_count(title)[1] for title in titles(block)]
         ends = layout.random_5p + np.array([len(read) for read in reads])
         kept, clipped = account_for(account, block, lane.start, ends)
@@ -52,6 +53,10 @@ def trimmed_reads(lane: Lane, trimmed: Path) -> Iterator[str]:
     yield from [""] * (lane.reads - done)
 
 
+def unpadded(read: str) -> str:
+    return read.rstrip("N") if read.endswith("NN") else read
+
+
 def whole_umi(read: str, start: int, length: int) -> str:
     umi = read[start : start + length]
     return umi if len(umi) == length and not umi.strip("ACGT") else ""
@@ -72,15 +77,26 @@ def account_for(
             good = np.array([len(letters.rstrip(low)) for letters in raw.strings(raw.qualities)])
     clipped = (ends < good) & bool(layout.adapter)
     random = layout.random_5p + layout.random_3p
-    lengths = np.maximum(ends - random, 0)
+    artefacts = np.empty(len(raw), np.int64)
+    probes = dimer_probes(layout)
+    run_kernel("find_artefacts", raw.text, raw.starts, raw.lengths, len(raw), random, *probes, artefacts)
+    # Trimmomatic lets an N match any base of the adapter.
+    artefacts[clipped & (good - ends >= codes.WHOLE_ADAPTER) & (artefacts != codes.MASKED)] = 0
+    is_sound, dimers = artefacts == 0, artefacts == codes.CLIPPED_DIMERS
+    lengths = np.maximum(ends - random, 0) * is_sound
     too_long, too_short = lengths > (trimming.max_length or np.inf), lengths < trimming.min_length
-    adapter_only = clipped & (lengths == 0)
-    low_quality = too_short & ~clipped & (raw.lengths - random >= trimming.min_length)
+    adapter_only = np.where(is_sound, clipped & (lengths == 0), dimers)
+    low_quality = np.where(
+        is_sound, too_short & ~clipped & (raw.lengths - random >= trimming.min_length), ~dimers
+    )
     kept = ~too_long & ~too_short
     fates = {
         "adapter_only": adapter_only,
         "too_short": too_short & ~adapter_only & ~low_quality,
         "low_quality": low_quality,
+        "clipped_dimers": dimers,
+        "poly_g": artefacts == codes.POLY_G,
+        "masked": artefacts == codes.MASKED,
         "too_long": too_long,
         "kept_with_adapter": kept & clipped,
         "quality_trimmed": good < raw.lengths,

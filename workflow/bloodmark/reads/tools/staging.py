@@ -3,18 +3,20 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from isal import igzip
 
 from bloodmark.reads.blocks import Block
 from bloodmark.reads.engine import pairing_notes
-from bloodmark.reads.files import first_mates, open_reads
+from bloodmark.reads.files import open_reads
 from bloodmark.reads.kits import Layout
-from bloodmark.reads.layout import FileStart, inspect_file
+from bloodmark.reads.layout import FileStart, inspect_files, laid_out
+from bloodmark.reads.mates import first_mates
 from bloodmark.reads.options import Trimming
-from bloodmark.reads.prefix import reads_wanted, take_first
 
 PLAN = "lanes.json"
 STAND_IN_QUALITY = "I"
@@ -36,20 +38,23 @@ class Lane:
 
 
 def stage(paths: Sequence[Path], trimming: Trimming, name: str, folder: Path) -> None:
-    """Files stay apart, because each has its own layout and quality encoding."""
+    """Files and their parts stay apart, because each has its own layout and quality encoding."""
     given = [open_reads(path) for path in paths]
     files = first_mates(given)
-    starts = [inspect_file(file.path, trimming) for file in files]
+    starts = inspect_files(files, trimming)
     folder.mkdir(parents=True, exist_ok=True)
-    lanes = []
-    for number, (file, start) in enumerate(zip(files, starts, strict=True), 1):
-        lane_name = name if len(files) == 1 else f"{name}_L{number}"
-        wanted = reads_wanted(file, trimming.first)
-        with closing(file.blocks()) as blocks:
-            target = Lane(lane_name, 0, start).raw(folder)
-            reads = write_fastq(take_first(blocks, wanted) if wanted else blocks, target)
-        lanes.append(asdict(Lane(lane_name, reads, start)))
-    (folder / PLAN).write_text(json.dumps({"lanes": lanes, "notes": pairing_notes(given, files)}))
+    lanes: list[Lane] = []
+    for file, first in zip(files, starts, strict=True):
+        with closing(laid_out(file, first, trimming)) as blocks:
+            for start, part in groupby(blocks, itemgetter(0)):
+                lane = Lane(f"{name}_L{len(lanes) + 1}", 0, start)
+                lanes.append(replace(lane, reads=write_fastq(map(itemgetter(1), part), lane.raw(folder))))
+    if len(lanes) == 1:
+        only = replace(lanes[0], name=name)
+        lanes.pop().raw(folder).replace(only.raw(folder))
+        lanes.append(only)
+    plan = {"lanes": list(map(asdict, lanes)), "notes": pairing_notes(given, files)}
+    (folder / PLAN).write_text(json.dumps(plan))
 
 
 def read_plan(folder: Path) -> tuple[list[Lane], list[str]]:
