@@ -24,6 +24,10 @@ def test_a_confounded_test_split_is_invalid_and_its_score_is_not_quoted(data, tm
     assert invalid.check == "test_split" and "'batch'" in invalid.message
     assert "The test split cannot confirm that" in said and "On the test split its AUROC" not in said
     assert "Inferred: Sensitivity refers to 'case'" in said
+    assert (
+        "Inferred: table.csv: " in said
+        and "<b>Inferred.</b> table.csv: " in (tmp_path / "report.html").read_text()
+    )
 
 
 def test_calls_that_do_not_transfer_are_on_the_first_screen(tmp_path):

@@ -36,6 +36,7 @@ class Prediction:
     table: pd.DataFrame  # sample, predicted, p_CLASS..., distance, unlike_training
     metrics: pd.DataFrame | None  # metric, value, ci_low, ci_high, where labels were given
     cautions: list[str]
+    inferred: Sequence[str] = ()  # how the new files were read
 
 
 def predict(
@@ -137,7 +138,12 @@ def classify(saved: SavedModel, data: Dataset, sheet: Sheet, analysis: Analysis)
     known = scored[scored["label"].isin(model.outcome.classes)]
     scorer = Scorer(model.outcome, saved.description.seed, cross_validated=False)
     metrics = scorer.intervals(known) if len(known) else None
-    return Prediction(table.drop(columns=["repeat", "subject", "group", "label"]), metrics, cautions)
+    return Prediction(
+        table.drop(columns=["repeat", "subject", "group", "label"]),
+        metrics,
+        cautions,
+        data.notes.get("messages", ()),
+    )
 
 
 def doubts(saved: SavedModel, table: pd.DataFrame) -> Iterator[str]:
@@ -190,7 +196,8 @@ def write_prediction(prediction: Prediction, path: Path) -> str:
     """Write the table, and beside it any scores. Returns an account for the user."""
     path.parent.mkdir(parents=True, exist_ok=True)
     write_tsv(prediction.table, path)
-    lines = [f"Caution: {caution}" for caution in prediction.cautions]
+    lines = [f"Inferred: {sentence}" for sentence in prediction.inferred]
+    lines += [f"Caution: {caution}" for caution in prediction.cautions]
     lines.append(f"Predictions for {len(prediction.table)} sample(s): {path}")
     scores = scores_beside(path)
     scores.unlink(missing_ok=True)  # those of an earlier prediction

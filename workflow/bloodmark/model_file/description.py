@@ -21,7 +21,7 @@ BLOCK_KEYS = {
         *("reads.quality", "reads.min_length", "reads.max_length", "reads.first"),
         *("reads.features", "reads.k", "reads.count", "reads.max_features"),
         *("tables.orientation", "tables.decimal", "tables.worksheet", "tables.id_column"),
-        *("tables.ignore", "tables.missing"),
+        *("tables.ignore", "tables.missing", "tables.value_column", "tables.scale", "tables.keep"),
         *("genotypes.resolution", "genotypes.loci", "genotypes.codes", "genotypes.single_allele"),
     )
 }

@@ -66,8 +66,9 @@ def conclusions(headlines: pd.DataFrame, audit: pd.DataFrame) -> list[dict[str, 
     return ends
 
 
-def summary_text(ends: list[dict[str, Any]], simulated: bool) -> str:
+def summary_text(ends: list[dict[str, Any]], inferred: list[str], simulated: bool) -> str:
     lines = ["These data are simulated."] if simulated else []
+    lines += [f"Inferred: {line}" for line in inferred]
     for end in ends:
         lines.append(f"{end['analysis']}: {end['headline']}")
         lines += [f"  {line}" for line in end["scores"]]
@@ -96,7 +97,9 @@ def embedded(path: str) -> str:
     return "data:image/png;base64," + base64.b64encode(Path(path).read_bytes()).decode()
 
 
-def render(config: dict[str, Any], ends: list[dict[str, Any]], parts: list[dict[str, Any]]) -> str:
+def render(
+    config: dict[str, Any], ends: list[dict[str, Any]], inferred: list[str], parts: list[dict[str, Any]]
+) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters.update(shown=shown, cell_class=cell_class, embedded=embedded, link=quote)
     versions = {name: found.version for name in PACKAGES for found in distributions(name=name)}
@@ -104,6 +107,7 @@ def render(config: dict[str, Any], ends: list[dict[str, Any]], parts: list[dict[
         title=config["title"],
         simulated=config["simulate"] is not None,
         ends=ends,
+        inferred=inferred,
         parts=parts,
         settings=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
         versions={"Python": platform.python_version()} | dict(sorted(versions.items())),

@@ -17,6 +17,7 @@ class SectionSpec:
 
 
 SECTIONS = {
+    "inferred": SectionSpec("Inferred", "report.inferred:keep_inferences", "data"),
     "cohort": SectionSpec("Cohort", "report.cohort:show_cohort", "splits", shows_results=False),
     "libraries": SectionSpec("Quality of the libraries", "report.libraries:show_libraries", "data"),
     "table": SectionSpec("The table", "report.table_notes:show_table_notes", "data"),

@@ -67,8 +67,9 @@ def write_report(
     parts = load_sections(sections, list(config["analyses"]))
     export_blocks(parts, figures, tables)
     ends = conclusions(kept_tables(sections, "headline"), worst_first(kept_tables(sections, "audit")))
-    page.write_text(render(config, ends, parts), encoding="utf-8")
-    summary.write_text(summary_text(ends, config["simulate"] is not None), encoding="utf-8")
+    inferred = list(kept_tables(sections, "inferred").get("sentence", []))
+    page.write_text(render(config, ends, inferred, parts), encoding="utf-8")
+    summary.write_text(summary_text(ends, inferred, config["simulate"] is not None), encoding="utf-8")
 
 
 def export_blocks(parts: list[dict[str, Any]], figures: Path, tables: Path) -> None:
