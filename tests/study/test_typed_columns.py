@@ -332,3 +332,9 @@ def test_a_sheet_and_a_table_read_a_number_alike(tmp_path_factory, written, mark
     assert column.marks.tolist() == list(limits)
     counts = [table.notes[key].get("x", 0) for key in ("below_limit", "above_limit")]
     assert counts == [limits.count(BELOW), limits.count(ABOVE)]
+
+
+def test_an_nf_core_sheet_gives_its_first_mates(tmp_path):
+    (tmp_path / "samples.csv").write_text("sample,fastq_1,fastq_2\nS1,a_1.fq.gz,a_2.fq.gz\nS2,b.fq.gz\n")
+    samples = read_sheet(tmp_path / "samples.csv", Columns()).samples
+    assert [sample.reads for sample in samples] == [(tmp_path / "a_1.fq.gz",), (tmp_path / "b.fq.gz",)]

@@ -42,6 +42,8 @@ def missing_cells(values: np.ndarray) -> np.ndarray:
 
 def locate(names: np.ndarray, features: np.ndarray) -> np.ndarray:
     """Each name's position among the features, or -1. Only the names are sorted: features can be millions."""
+    if not len(names):
+        return np.arange(0)
     if features.dtype.kind == "S" and names.dtype.kind != "S":
         names = np.strings.encode(names)
     elif features.dtype.kind != "S":

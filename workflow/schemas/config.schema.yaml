@@ -526,16 +526,19 @@ $defs:
           description: Parameters of the estimator.
           type: object
         features:
-          description: Use only these features, such as an expert's panel.
-          default: []
           anyOf:
-          - items: &id012
-              type:
-              - string
-              - number
-              - boolean
-            type: array
-          - *id012
+          - anyOf:
+            - items: &id012
+                type:
+                - string
+                - number
+                - boolean
+              type: array
+            - *id012
+          - type: 'null'
+          default: null
+          description: Use only these features, such as an expert's panel. With `covariates`, `[]` uses the covariates
+            alone.
         covariates:
           description: Sheet columns to add to the features.
           default: []

@@ -125,7 +125,9 @@ def describe_model(model: ModelSettings) -> str:
     if model.features:
         details.append(f"on a fixed panel of {len(model.features)} features")
     if model.covariates:
-        details.append(f"with the covariates {', '.join(model.covariates)}")
+        details.append(
+            f"with {'only ' if model.covariates_alone else ''}the covariates {', '.join(model.covariates)}"
+        )
     if model.select:
         details.append(f"after {model.select} feature selection")
     if model.oversample:

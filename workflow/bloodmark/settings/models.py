@@ -16,8 +16,8 @@ class ModelSettings(Settings):
     """Its name in the outputs, needed when one model is listed twice."""
     params: dict[str, Any] = {}
     """Parameters of the estimator."""
-    features: Annotated[list[str], OneOrMore] = []
-    """Use only these features, such as an expert's panel."""
+    features: Annotated[list[str], OneOrMore] | None = None
+    """Use only these features, such as an expert's panel. With `covariates`, `[]` uses the covariates alone."""
     covariates: Annotated[list[str], OneOrMore] = []
     """Sheet columns to add to the features."""
     select: Literal["linear_svm", "consensus"] | None = None
@@ -38,6 +38,10 @@ class ModelSettings(Settings):
     @property
     def traits(self) -> ModelType:
         return MODELS[self.model]
+
+    @property
+    def covariates_alone(self) -> bool:
+        return self.features == [] and bool(self.covariates)
 
     @property
     def tuned(self) -> bool:

@@ -24,6 +24,7 @@ HEADERS = {
         *("sample", "sample_id", "sample id", "sampleid"),
         *("biosample", "sample_accession", "run", "run_accession", "sample_name", "sample name"),
     ),
+    "reads": ("reads", "fastq_1"),  # as nf-core heads the first mates
     "run": ("run", "run_accession"),
     "subject": SUBJECT_HEADERS,
 }

@@ -14,6 +14,7 @@ from bloodmark.models.base import Classifier
 from bloodmark.models.registry import Context
 from bloodmark.models.shared_work import SharedWork
 from bloodmark.preprocess.covariates import Covariate
+from bloodmark.preprocess.features import Panel
 from bloodmark.preprocess.preprocessor import Preprocessor
 from bloodmark.storable import stored
 from bloodmark.study.model_spec import ModelSpec
@@ -93,9 +94,13 @@ class Learner:
 
     def preprocessor(self) -> Preprocessor:
         model, input_type = self.spec.model, self.spec.input_type
-        panel = list(dict.fromkeys(model.features))
+        panel = list(dict.fromkeys(model.features or ()))
         steps = kind_named(self.spec.kind).preprocessor(input_type, self.spec.preprocess, panel)
-        return steps if input_type == "reads" else steps.then(*map(Covariate, model.covariates))
+        if input_type == "reads":
+            return steps
+        if model.covariates_alone:
+            steps = Preprocessor(steps.source, [Panel([], steps.source)])
+        return steps.then(*map(Covariate, model.covariates))
 
     def estimator(self, **params: Any) -> Classifier:
         spec = self.spec

@@ -20,8 +20,9 @@ def check(audit: Audit, part: Section) -> Findings:
     if kind.table is None or not kind.numeric:
         return
     # Where every model has a list of features, the others are never seen.
-    panels = [spec.model.features for spec in audit.specs]
-    used = np.isin(data.features, [name for panel in panels for name in panel]) if all(panels) else None
+    models = [spec.model for spec in audit.specs]
+    all_listed = all(model.features or model.covariates_alone for model in models)
+    used = np.isin(data.features, [name for m in models for name in m.features or ()]) if all_listed else None
     yield from judge_features(data, kind.table.counts, used)
 
 
