@@ -1,5 +1,6 @@
 """Libraries that are easily misread without an error, each with its right values."""
 
+import gzip
 import json
 import random
 from collections import Counter
@@ -41,6 +42,19 @@ def library(reads, before=0, after=0, adapter=TRUSEQ, seed=0):
 def test_serum_loses_its_random_ends(faults, sample, kit):
     _, qc = inserts(faults / f"serum_random_ends/sample{sample}.fastq.gz", kit=kit)
     assert (qc["random_5p"], qc["random_3p"], qc["doubts"]) == (4, 4, "")
+
+
+@pytest.mark.parametrize("sample", ["01", "04"])
+def test_pcr_copies_do_not_hide_random_ends_where_no_mirna_is_known(faults, tmp_path, sample):
+    lines = (
+        gzip.decompress((faults / f"serum_random_ends/sample{sample}.fastq.gz").read_bytes())
+        .decode()
+        .split("\n")
+    )
+    halves = (read.partition(TRUSEQ[:8]) for read in lines[1::4])
+    reads = [insert.translate(str.maketrans("AC", "CA")) + probe + rest for insert, probe, rest in halves]
+    _, qc = inserts(saved(tmp_path / "a.fq", fastq(reads)))
+    assert (qc["random_5p"], qc["random_3p"], qc["layout_from"]) == (4, 4, "reads alike")
 
 
 def test_serum_refuses_a_kit_without_random_ends(faults):
@@ -113,8 +127,10 @@ def test_masked_reads_have_no_adapter(faults, sample, masked, quality):
 
 
 @pytest.mark.parametrize("name", ["hash", "space", "underscore", "mirdeep"])
-def test_counts_in_titles(faults, name):
-    found, _ = inserts(faults / f"collapsed_fasta_titles/{name}.fa")
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+def test_counts_in_titles(faults, tmp_path, name, line_end):
+    text = (faults / f"collapsed_fasta_titles/{name}.fa").read_bytes()
+    found, _ = inserts(saved(tmp_path / "a.fa", text.replace(b"\n", line_end)))
     assert (found.total(), found[LET_7A]) == (50_000, 3855)
 
 

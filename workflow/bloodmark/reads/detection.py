@@ -223,7 +223,7 @@ def by_likeness(inserts: Block, texts: list[str], adapter: str) -> Measured:
         start = kits()["realseq"].random_5p
     layout = Layout(adapter, start, end)
     if start and not is_sharp:
-        layout = nearest_kit(layout, any_3p=last is None)
+        layout = nearest_kit(layout, any_3p=last is None or not (last.bases or last.is_clear))
     if first is None or (last is None and not start):
         return Measured(layout, GUESS)
     return Measured(layout, LIKENESS, first.is_clear and (last is None or last.is_clear))

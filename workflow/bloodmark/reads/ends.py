@@ -48,7 +48,10 @@ def added_run(bases: np.ndarray, keys: np.ndarray, counts: np.ndarray, fixed_too
     )
     # Every RNA has a say, so that one abundant oddity cannot decide.
     weights = np.sqrt(sizes[:, 0] - 1)
-    agreement = np.average(((seen**2).sum(axis=2) - sizes) / (sizes * (sizes - 1)), 0, weights)
+    # The reads of a rare RNA may all be PCR copies of one molecule, which agree in random bases too.
+    abundant = np.argsort(-weights, kind="stable")[:MANY_RNAS]
+    of_pairs = ((seen**2).sum(axis=2) - sizes) / (sizes * (sizes - 1))
+    agreement = np.average(of_pairs[abundant], 0, weights[abundant])
     if fixed_too and len(sizes) >= MANY_RNAS:
         agreement[np.average(seen / sizes[..., None], 0, weights).max(axis=1) > FIXED_SHARE] = 0.25
     # Ligases prefer some outermost bases strongly, so a run is judged by its mean and its innermost base.

@@ -90,7 +90,7 @@ def open_reads(path: Path) -> ReadFile:
         raise InputError(
             f"{path} is not FASTQ, FASTA or a table as UTF-8 text. Give the reads in such a form."
         )
-    lines = text.decode("latin-1").replace("\r", "").split("\n")
+    lines = re.split(r"\r*\n|\r", text.decode("latin-1"))
     start, is_cut = len(head) - len(text), len(head) == HEAD_BYTES
     if text.startswith(b"@"):
         titles = [line[1:] for line in lines[: 4 * HEAD_RECORDS : 4] if line]

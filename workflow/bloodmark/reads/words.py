@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from bloodmark.reads.blocks import Block
-from bloodmark.reads.kernels.codes import SIEVE_SIZE
 from bloodmark.reads.native import run_kernel
 
 CODES = bytes.maketrans(b"ACGT", bytes(range(4)))
@@ -19,12 +18,14 @@ class WordIndex:
         self.k = len(self.words[0])
         letters = np.frombuffer("".join(self.words).encode().translate(CODES), np.uint8).reshape(-1, self.k)
         self.codes = letters @ 4 ** np.arange(self.k)[::-1]
-        self.sieve = np.zeros(SIEVE_SIZE, np.uint8)
-        self.sieve[self.codes % SIEVE_SIZE] = 1
+        # Sparse, so that few words pass by chance, yet small enough for the cache.
+        self.sieve = np.zeros(16 << max(len(self.words).bit_length(), 8), np.uint8)
+        self.sieve[self.codes % len(self.sieve)] = 1
 
     def find(self, reads: Block) -> tuple[np.ndarray, np.ndarray]:
         """The place and the number of each read's first word, or -1."""
         places, numbers = np.empty((2, len(reads)), np.int64)
         given = (reads.text, reads.starts, reads.lengths, len(reads))
-        run_kernel("find_words", *given, self.k, self.sieve, self.codes, len(self.codes), places, numbers)
+        index = (self.sieve, len(self.sieve) - 1, self.codes, len(self.codes))
+        run_kernel("find_words", *given, self.k, *index, places, numbers)
         return places, numbers

@@ -13,6 +13,5 @@ KEPT_WITH_ADAPTER, QUALITY_TRIMMED = range(7, len(TALLIES))
 # A dimer that lacks the adapter's first bases is known by the last of its first 21: 15 with one mismatch, or 12.
 DIMER_SPAN, DIMER_PROBE, EXACT_PROBE = 21, 15, 12
 WHOLE_ADAPTER = 10  # a read that shows this many of its bases is no artefact
-SIEVE_SIZE = 1 << 18
 PROFILE_LENGTH = 320  # positions that QC follows; a multiple of 64
 NO_UMI = -1

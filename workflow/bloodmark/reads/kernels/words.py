@@ -1,6 +1,5 @@
 """Finds in each read the first of many words of one size."""
 
-from bloodmark.reads.kernels.codes import SIEVE_SIZE
 from bloodmark.reads.kernels.kmers import base_code
 from bloodmark.reads.kernels.vectors import TEXT, WORDS, helper
 
@@ -24,6 +23,7 @@ def find_words(
     reads: int,
     k: int,
     sieve: TEXT,
+    sieve_mask: int,
     words: WORDS,
     size: int,
     places: WORDS,
@@ -37,7 +37,7 @@ def find_words(
         for at in range(lengths[read]):
             code = base_code(text[start + at])
             word, run = (word << 2 | code) & last_k, run + 1 if code < 4 else 0
-            if sieve[word & SIEVE_SIZE - 1] and run >= k:
+            if sieve[word & sieve_mask] and run >= k:
                 number = number_of(word, words, size)
                 if number >= 0:
                     places[read], numbers[read] = at + 1 - k, number
