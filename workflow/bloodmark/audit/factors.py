@@ -18,7 +18,11 @@ ALWAYS_TECHNICAL = {"batch", "kit", "study", "instrument"} | {
     "instrument_model",
 }
 DEMOGRAPHIC = {"age", "sex", "gender", "male", "female"}
-DETECTED = {"layout": "the detected read layout", "sra_lite": "SRA Lite qualities"}
+DETECTED = {
+    "layout": "the detected read layout",
+    "sra_lite": "SRA Lite qualities",
+    "source_file": "the source file",
+}
 # Each column of qc.tsv: its name, a ratio between classes too slight to matter, and one that no disease would
 # cause. Without the last, a disease might move the measurement by any amount, so it cannot make a study invalid.
 MEASURED = {

@@ -53,7 +53,7 @@ def show_biomarkers(part: Section, model: str, found: BiomarkerTable) -> None:
     if top.empty:
         return
     subjects = subject_medians(levels.values[top["feature"]], found.cohort.data)
-    titles = top["name"].where(top["name"] != "", top["feature"]).tolist()
+    titles = [title_of(row.name or row.feature, row.variant) for row in top.itertuples()]
     units = [levels.label(feature) for feature in top["feature"]]
     caption = "The leading biomarkers by class."
     if levels.unit != COPIES:
@@ -64,6 +64,11 @@ def show_biomarkers(part: Section, model: str, found: BiomarkerTable) -> None:
     scaled = (subjects - subjects.mean()) / subjects.std().replace(0, 1)
     caption = "The leading biomarkers in each subject, the most important first. Grey is missing."
     draw_heat_map(part, "biomarker_heat_map", scaled, titles, "z-score", caption)
+
+
+def title_of(name: str, variant: str) -> str:
+    """A variant can be rare, and change where its parent does not, so it never stands under the plain name."""
+    return f"{name} ({variant})" if variant else name
 
 
 def show_smallest_panel(part: Section, panel: SmallestPanel, full: pd.DataFrame, cohort: Cohort) -> None:

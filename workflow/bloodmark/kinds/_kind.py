@@ -49,7 +49,9 @@ class Kind:
         """The rows of qc.tsv, for a table."""
         missing = np.concatenate([missing_cells(data.values[rows]).sum(axis=1) for rows in row_chunks(data)])
         gaps = {"missing": missing, "missing_share": missing / len(data.features)}
-        return pd.DataFrame({"sample": data.samples} | self.measures(data) | gaps)
+        table = pd.DataFrame({"sample": data.samples} | self.measures(data) | gaps)
+        files = data.notes.get("source_file")
+        return table.assign(source_file=table["sample"].map(files)) if files else table
 
     def measures(self, data: Dataset) -> dict[str, Any]:
         """The kind's own columns of qc.tsv."""

@@ -44,7 +44,7 @@ def show_table_notes(results: StudyResults, section: Section) -> None:
     if len(features):
         shown = features if below or above else features.drop(columns=["below_limit", "above_limit"])
         section.table("missing_values", shown, "Features with values missing or beyond a limit.", shown=8)
-    measures = samples.drop(columns=["sample", "missing_share"])
+    measures = samples.drop(columns=["sample", "missing_share", "source_file"], errors="ignore")
     measures = measures.loc[:, (measures != 0).any()]
     if measures.shape[1]:
         spread = (

@@ -90,6 +90,11 @@ def merge(
         + ([] if keeps_all else [merged]),
         "absent_is_zero": absent_is_zero,
     }
+    # A file is a batch, unless each holds a sample or two.
+    if 1 < len(set(origins.values())) <= len(origins) / 3:
+        notes["source_file"] = {
+            sample: f"{paths.index(path) + 1}: {path.name}" for sample, path in origins.items()
+        }
     if unmatchable:
         notes["messages"].append(
             f"{len(unmatchable):,} features share a name within a table, so they cannot be matched between tables "

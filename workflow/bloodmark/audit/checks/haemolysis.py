@@ -13,7 +13,8 @@ from bloodmark.wording import joined
 
 # Tukey's far-out fence, and at least this many doublings above the median.
 FENCE, MIN_DOUBLINGS = 3, 3
-CLASS_DOUBLINGS = 1
+# A smaller difference between classes still matters if they overlap little: this strength is an AUROC of about 0.7.
+CLASS_DOUBLINGS, MARKED_STRENGTH = 1, 0.35
 
 
 def check(audit: Audit, part: Section) -> Findings:
@@ -28,7 +29,9 @@ def judge_haemolysis(factor: Factor, sheet: pd.DataFrame) -> tuple[Level, str]:
     found = associate(factor, sheet)
     medians = factor.values.groupby(sheet["label"]).median()
     clear = found.p <= SIGNIFICANT["measured"] and found.strength >= MIN_STRENGTH
-    differs = clear and medians.max() - medians.min() >= CLASS_DOUBLINGS
+    differs = clear and (
+        medians.max() - medians.min() >= CLASS_DOUBLINGS or found.strength >= MARKED_STRENGTH
+    )
     verb = "differs" if differs else "differs only slightly" if clear else "does not clearly differ"
     message = (
         f"The haemolysis marker log2(miR-451a / miR-23a-3p) {verb} between the classes (p = {found.p:.2g}): "
