@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bloodmark.simulate import hla_kir, reads, tables
 from bloodmark.io.tsv import write_rows
+from bloodmark.simulate import hla_kir, reads, tables
 
 SEED = 2718
 

@@ -76,7 +76,9 @@ def model_folds(folder: Path, config: dict[str, Any], shape: str) -> Iterator[Re
         )
 
     for model in models:
-        seconds = pd.read_csv(folder / f"models/benchmarks/cross_validate/main/{model}/0.tsv", sep="\t")["s"].sum()
+        seconds = pd.read_csv(folder / f"models/benchmarks/cross_validate/main/{model}/0.tsv", sep="\t")[
+            "s"
+        ].sum()
         yield Result(
             f"counts, {shape}: the job of 10 folds of `{model}`",
             seconds,

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from check_null_schemes import null_auroc
 from cohorts import cohort, learner, probabilities_of
 from in_process import validate
 from sklearn.metrics import roc_auc_score
@@ -14,6 +13,7 @@ from bloodmark.validation.cross_validation import fit_model
 from bloodmark.validation.metrics import Scorer
 from bloodmark.validation.outcome import Outcome
 from bloodmark.validation.splits import make_folds
+from check_null_schemes import null_auroc
 
 
 def scores_of(folder, scratch, **settings):
