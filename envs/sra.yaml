@@ -3,4 +3,4 @@ channels:
 - conda-forge
 - bioconda
 dependencies:
-- sra-tools=3.1.1
+- sra-tools=3.2.1

@@ -14,6 +14,7 @@ from bloodmark.archive.download import chunks, download
 from bloodmark.archive.steps import download_run, locate_runs
 from bloodmark.errors import InputError
 
+COMMANDS = {"download": "prefetch", "download_start": "fastq-dump"}
 NAME = "SRR1.fastq.gz"
 CONTENT = simulated_fastq(1, reads=3000)
 LINES = gzip.decompress(CONTENT).splitlines(keepends=True)
@@ -44,7 +45,7 @@ FAULTS = {
 def fetch(archive, folder, first=None, **changes):
     chosen = archive.settings.model_copy(update=changes)
     locate_runs([folder / "SRR1.json"], chosen, has_sra_tools=False)
-    download_run(folder / "SRR1.json", folder / NAME, chosen, first, commands={}, threads=1)
+    download_run(folder / "SRR1.json", folder / NAME, chosen, first, COMMANDS, threads=1)
     return (folder / NAME).read_bytes()
 
 
@@ -85,6 +86,12 @@ def test_a_file_that_stays_wrong_is_never_used(archive, tmp_path, served, cause)
     with pytest.raises(InputError, match=f"Run SRR1: .*{cause}"):
         fetch(archive, tmp_path)
     assert not (tmp_path / NAME).exists()
+
+
+def test_a_file_that_is_declared_a_web_page_is_judged_by_its_body(archive, tmp_path):
+    archive.add_files("SRR1", {"": CONTENT})
+    archive.faults[NAME] = [Reply(CONTENT, headers={"Content-Type": "text/html"})]
+    assert fetch(archive, tmp_path, attempts=1) == CONTENT
 
 
 def test_a_reply_far_longer_than_listed_is_not_read_to_its_end(archive):

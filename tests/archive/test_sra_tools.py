@@ -4,6 +4,7 @@ import shlex
 import shutil
 
 import pytest
+from archive_server import Reply
 
 from bloodmark.archive.steps import convert_sra, download_run, locate_runs
 from bloodmark.errors import InputError
@@ -68,6 +69,21 @@ def test_a_run_that_ena_lacks_comes_through_prefetch(sra_tools, archive, data, t
     source, tried = (shlex.quote(str(path)) for path in (data / "archive/sra_files", tmp_path / "tried"))
     sra_tools("prefetch", f'mkdir {tried} && exit 3; mkdir "$5/$1"; cp {source}/"$1.sra" "$5/$1/$1.{suffix}"')
     assert fetch(archive, out) == [250] * 10
+    assert sorted(path.name for path in out.iterdir()) == ["ERR3487613.json", "x.fastq.gz"]
+
+
+@pytest.mark.parametrize(
+    "refusal", [Reply(status=403), Reply(status=404), Reply(b"<!DOCTYPE HTML><title>Index of /vol1</title>")]
+)
+def test_a_run_that_ena_lists_but_does_not_serve_comes_from_ncbi(sra_tools, archive, data, out, refusal):
+    archive.add_files("ERR3487613", {"": b"never served"})
+    archive.faults["ERR3487613.fastq.gz"] = [refusal] * archive.settings.attempts
+    source = shlex.quote(str(data / "archive/sra_files"))
+    sra_tools("prefetch", f'mkdir "$5/$1"; cp {source}/"$1.sra" "$5/$1/"')
+    locate_runs([out / "ERR3487613.json"], archive.settings, has_sra_tools=True)
+    download_run(out / "ERR3487613.json", out / "x.fastq.gz", archive.settings, None, COMMANDS, threads=1)
+    assert archive.asked("ERR3487613.fastq.gz")
+    assert read_lengths(out / "x.fastq.gz") == [250] * 10
     assert sorted(path.name for path in out.iterdir()) == ["ERR3487613.json", "x.fastq.gz"]
 
 

@@ -62,8 +62,16 @@ def test_a_genome_is_refused(tmp_path, monkeypatch, save):
 def test_mirbase_is_fetched_and_an_error_page_is_not_taken_for_it(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with Archive() as server:
-        server.files |= {"mature.fa": FASTA, "page.fa": ERROR_PAGE}
+        server.files |= {"mature.fa": FASTA, "page.fa": ERROR_PAGE, "words.fa": b"Not found"}
         fetch_mirbase(tmp_path / "mature.fa", f"{server.url}/mature.fa", server.settings)
         assert read_reference(tmp_path / "mature.fa") == RECORDS
-        with pytest.raises(InputError, match="does not start with '>'"):
-            fetch_mirbase(tmp_path / "page.fa", f"{server.url}/page.fa", server.settings)
+        for name, cause in (("page.fa", "a web page"), ("words.fa", "does not start with '>'")):
+            with pytest.raises(InputError, match=cause):
+                fetch_mirbase(tmp_path / name, f"{server.url}/{name}", server.settings)
+
+
+def test_mirbase_s_html_gives_the_plain_file_s_records(data, tmp_path):
+    plain = data / "reference/mirbase/hsa_mature.fa"
+    wrapped = plain.read_text().replace(">", "&gt;").replace("\n", "<br>")
+    (tmp_path / "mature.fa").write_text(f"<p>{wrapped}</p>")
+    assert read_reference(tmp_path / "mature.fa") == read_reference(plain)

@@ -1,22 +1,36 @@
 """Whole files, resumed where they broke off and given their name only once they are verified."""
 
 import hashlib
+import re
 from collections.abc import Generator
 from pathlib import Path
 
 import requests
 
-from bloodmark.archive.web import Backoff, TransientError, check_status, connection_faults, retry
+from bloodmark.archive.web import (
+    Backoff,
+    TransientError,
+    WebPageError,
+    check_status,
+    connection_faults,
+    retry,
+)
 from bloodmark.settings.archive import ArchiveSettings
 
 CHUNK = 1 << 15
+# The body decides, since servers also give real files the type text/html.
+WEB_PAGE = re.compile(rb"\s*<(!doctype html|html|head|\?xml)", re.IGNORECASE)
+
+
+def partial_of(target: Path) -> Path:
+    return target.with_name(target.name + ".partial")
 
 
 def download(
     url: str, target: Path, settings: ArchiveSettings, md5: str | None = None, size: int | None = None
 ) -> None:
     what = f"Downloading {url}"
-    partial = target.with_name(target.name + ".partial")
+    partial = partial_of(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     if md5 is None or size is None:
         # Nothing could show that what an earlier command left belongs to this file.
@@ -66,12 +80,12 @@ def one_connection(url: str, start: int, timeout: float, what: str) -> Generator
         if response.status_code == requests.codes.range_not_satisfiable:
             raise TransientError(f"the server's file is shorter than listed: it has no byte {start:,}")
         check_status(response, what)
-        if response.headers.get("Content-Type", "").startswith("text/html"):
-            raise TransientError("the server sent a web page instead of the file")
         # A server that ignores Range sends everything again.
         repeated = 0 if response.status_code == requests.codes.partial_content else start
         # Undecoded, because some servers declare a .gz file's own compression as Content-Encoding.
-        for chunk in response.raw.stream(CHUNK, decode_content=False):
+        for number, chunk in enumerate(response.raw.stream(CHUNK, decode_content=False)):
+            if number == 0 and WEB_PAGE.match(chunk):
+                raise WebPageError("the server sent a web page instead of the file")
             if repeated < len(chunk):
                 yield chunk[repeated:]
             repeated = max(0, repeated - len(chunk))

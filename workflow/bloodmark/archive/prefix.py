@@ -10,7 +10,7 @@ from typing import Any
 
 from isal import igzip, isal_zlib
 
-from bloodmark.archive.download import chunks
+from bloodmark.archive.download import chunks, partial_of
 from bloodmark.archive.web import TransientError, retry
 from bloodmark.reads.options import first_reads
 from bloodmark.settings.archive import ArchiveSettings
@@ -43,7 +43,7 @@ def download_prefix(
     by_bytes = first < 1 and not reads
     most_lines = math.inf if by_bytes else 4 * first_reads(first, lambda: reads or 0)
     most_bytes = first * size if by_bytes else math.inf
-    partial = target.with_name(target.name + ".partial")
+    partial = partial_of(target)
 
     def attempt() -> None:
         with closing(chunks(url, settings, size)) as source:

@@ -1,12 +1,14 @@
 """Jobs that turn run accessions and .sra files into FASTQ."""
 
+import sys
 from pathlib import Path
 
 from bloodmark.archive import ena
-from bloodmark.archive.download import download
+from bloodmark.archive.download import download, partial_of
 from bloodmark.archive.prefix import download_prefix
 from bloodmark.archive.programs import INSTALL_SRA_TOOLS
 from bloodmark.archive.sra_tools import SraTools
+from bloodmark.archive.web import NotServedError
 from bloodmark.errors import InputError, listed
 from bloodmark.settings.archive import ArchiveSettings
 
@@ -35,18 +37,28 @@ def download_run(
     threads: int,
 ) -> None:
     where = ena.Location.model_validate_json(location.read_bytes())
-    if where.ena is None or archive.source == "ncbi":
+
+    def from_ncbi() -> None:
         if first:
             SraTools(commands).fetch_prefix(where.run, fastq, archive, first)
         else:
             SraTools(commands, threads).fetch_run(where.run, fastq, archive)
-        return
+
+    if where.ena is None or archive.source == "ncbi":
+        return from_ncbi()
     url = f"{archive.ena_files_url}/{where.ena.path}"
     try:
         if first:
             download_prefix(url, fastq, archive, first, where.ena.size, where.ena.reads)
         else:
             download(url, fastq, archive, where.ena.md5, where.ena.size)
+    except NotServedError as refusal:
+        print(f"ENA lists {where.run} but does not serve it, so it is fetched from NCBI.", file=sys.stderr)
+        partial_of(fastq).unlink(missing_ok=True)
+        try:
+            from_ncbi()
+        except InputError as error:
+            raise InputError(f"Run {where.run}: {refusal} NCBI was tried in its place. {error}") from error
     except InputError as error:
         raise InputError(
             f"Run {where.run}: {error} If it keeps failing, delete {location.resolve()} to look the run up "

@@ -24,6 +24,14 @@ class TransientError(Exception):
         self.wait = wait
 
 
+class WebPageError(TransientError):
+    """A page came in place of a file: a passing error, or the listing of a folder that has the file's name."""
+
+
+class NotServedError(InputError):
+    """The server answers, but does not give what was asked for."""
+
+
 class Backoff:
     """Counts failures in a row, and waits longer after each."""
 
@@ -34,7 +42,8 @@ class Backoff:
     def wait_or_give_up(self, fault: TransientError) -> None:
         self.failures += 1
         if self.failures >= self.settings.attempts:
-            raise InputError(
+            error = NotServedError if isinstance(fault, WebPageError) else InputError
+            raise error(
                 f"{self.what}: gave up at attempt {self.failures}: {fault}. "
                 "Check the connection, then repeat the command; finished work is kept."
             ) from fault
@@ -73,7 +82,7 @@ def check_status(response: requests.Response, what: str) -> None:
     ):
         raise TransientError(f"{answer}, after a timeout of its own")
     if not response.ok:
-        raise InputError(f"{what}: {answer} for {response.url}. Check the address or the accession.")
+        raise NotServedError(f"{what}: {answer} for {response.url}. Check the address or the accession.")
 
 
 class Service:

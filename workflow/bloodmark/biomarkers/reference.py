@@ -1,5 +1,6 @@
 """Reading a FASTA file of named sequences."""
 
+import html
 import io
 import re
 from collections.abc import Iterator
@@ -27,7 +28,11 @@ def check_reference_size(path: Path, size: int) -> None:
 def lines_of(path: Path, most: int | None) -> Iterator[str]:
     size = 0
     with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
-        for line in islice(bounded_lines(text, path), most):
+        lines = bounded_lines(text, path)
+        # miRBase serves the files under /download/CURRENT/ as one paragraph of HTML.
+        if stream.peek(3).startswith(b"<p>"):
+            lines = iter(html.unescape(re.sub("</?p>|<br>", "\n", text.read(MAX_BYTES + 1))).splitlines())
+        for line in islice(lines, most):
             check_reference_size(path, size := size + len(line))
             yield line
 
