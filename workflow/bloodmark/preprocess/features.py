@@ -106,7 +106,7 @@ class Features(Source):
                 f"The table has only {found} of the {len(positions)} features that the model was trained on. "
                 f"It lacks {listed(self.names_[positions < 0], 5)}, and has "
                 f"{listed(data.features, 5)}. Give a table from the same assay, with the same feature names, "
-                "each used once."
+                "each used once. Row numbers serve as names only in a table of the same length."
             )
         return positions
 

@@ -17,6 +17,7 @@ from bloodmark.tables.cells import ND_MARK, NOT_A_NUMBER, BadCell, NumberReader
 from bloodmark.tables.irregular_cells import IrregularCells, bad_cell
 from bloodmark.tables.layouts import Layout, Part, lay_out, no_samples_found
 from bloodmark.tables.limits import LONGEST_NAME
+from bloodmark.tables.names import is_row_numbers
 from bloodmark.tables.quantities import Quantity
 from bloodmark.tables.scales import BASES, note_scale_of_arrays, undo_log_of_counts
 from bloodmark.tables.stand_ins import UNDECIDED_ND, blank_codes, settle_nd, settle_undetected_wells
@@ -84,7 +85,11 @@ def read_numeric_table(
     if has_p:
         data = replace(data, detection=as_p_values(assemble(p_values, layout, order), data, path))
     data = leave_out(data, irregular.remarks(), path, "hold words or dates and no number")
-    return merge_repeats(interpret(data, layout, layout.sample_places[order], settings, rules), layout)
+    data = merge_repeats(interpret(data, layout, layout.sample_places[order], settings, rules), layout)
+    if len(layout.features) > 1 and is_row_numbers(layout.features):
+        # Positions can mean the same features only in a table of the same length.
+        data.notes.update(numbered=data.features.tolist(), numbered_in=f"{len(layout.features)} positions")
+    return data
 
 
 def interpret(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed
@@ -14,6 +15,8 @@ from bloodmark.preprocess.microarray import LOGGED_ARRAYS
 from bloodmark.settings.tables import TableSettings
 from bloodmark.tables.limits import check_size
 from bloodmark.tables.numeric_table import TableRules, read_numeric_table
+
+SAME_ORDER = 0.5  # the least rank correlation between two tables' median levels of the same features
 
 
 def read_tables(
@@ -43,7 +46,7 @@ def merge(
     keeps_all = rules.partial or absent_is_zero
     numbered = {name for part in parts for name in part.notes.get("numbered", ())}
     # The second `IL6` of one file need not be the second of another.
-    stems = {name for name in numbered if uses[name] > 1}
+    stems = set() if numbered_alike(parts) else {name for name in numbered if uses[name] > 1}
     unmatchable = {name for name in numbered if name in stems or name.rpartition(" (")[0] in stems}
     features = np.array(
         [
@@ -57,8 +60,8 @@ def merge(
             f"{p} has {listed(part.features, 3)}" for p, part in zip(paths, parts, strict=True)
         )
         raise InputError(
-            f"The tables have no feature in common: {examples}. Give them the same ids, each once, or choose another "
-            "column of ids with `tables.id_column`."
+            f"The tables have no feature in common: {examples}. Give them the same ids, each once and not row numbers, "
+            "or choose another column of ids with `tables.id_column`."
         )
     check_size("The merged tables", len(sample_ids), len(features))
     values = np.full((len(sample_ids), len(features)), 0 if absent_is_zero else np.nan, np.float32)
@@ -102,7 +105,7 @@ def merge(
         )
     if numbered - unmatchable:
         notes["numbered"] = sorted(numbered - unmatchable)
-        notes["numbered_in"] = "".join(part.notes.get("numbered_in", "") for part in parts)
+        notes["numbered_in"] = "".join(dict.fromkeys(part.notes.get("numbered_in", "") for part in parts))
     if rules.intensities:
         notes[LOGGED_ARRAYS] = [sample for part in parts for sample in part.notes[LOGGED_ARRAYS]]
     for key in ("below_limit", "above_limit"):
@@ -111,6 +114,17 @@ def merge(
     return Dataset(
         parts[0].kind, values, features, np.array(sample_ids), detection, library_sizes, notes=notes
     )
+
+
+def numbered_alike(parts: list[Dataset]) -> bool:
+    """Whether the features are known by position alone, and their levels show that every table has the same order."""
+    if (
+        len({(part.notes.get("numbered_in"), *part.features) for part in parts}) > 1
+        or "numbered" not in parts[0].notes
+    ):
+        return False
+    levels = pd.DataFrame([pd.DataFrame(part.values).median() for part in parts]).T
+    return bool((levels.corr("spearman") >= SAME_ORDER).all(axis=None))
 
 
 def refuse_empty(data: Dataset, paths: Sequence[Path], rules: TableRules) -> None:
