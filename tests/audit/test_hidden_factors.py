@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
+import pytest
+from audit_cohorts import dataset
 from table_files import read
 
 from bloodmark.audit.checks.haemolysis import judge_haemolysis
@@ -39,3 +42,12 @@ def test_a_small_but_consistent_difference_in_haemolysis_is_a_caution(data):
     table = replace(read(folder / "matrix.tsv.gz", "counts", sheet["sample"].tolist()), sheet=sheet)
     level, message = judge_haemolysis(haemolysis_factor(table), sheet)
     assert level == "caution" and "differs between the classes" in message
+
+
+@pytest.mark.parametrize("steady", ["Hsa-Mir-23-P1_3p", "Hsa-Mir-23-P3_3p", "hsa-miR-23a-3p"])
+def test_haemolysis_is_found_under_either_database_s_names(steady):
+    names = ["Hsa-Mir-451_5p", "Hsa-Mir-451_3p*", "Hsa-Mir-23-P1_5p*", "Hsa-Mir-23-P2_3p", steady]
+    counts = np.tile(np.float32([8e5, 7e5, 6e5, 5e5, 1e5]), (4, 1))
+    assert haemolysis_factor(dataset("counts", counts, names)).values.tolist() == pytest.approx(
+        [2.5] * 4, abs=0.01
+    )

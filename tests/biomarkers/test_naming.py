@@ -41,6 +41,12 @@ def test_strangers_stay_unnamed():
     assert name_sequences([two_substitutions, MIR_16[:15], "ACGT" * 6, "A"], REFERENCE, "hsa").empty
 
 
+def test_mirgenedb_s_names_show_their_species():
+    let_7 = "TGAGGTAGTAGGTTGTATAGTT"
+    reference = [("Aca-Let-7-P1d_5p", let_7), ("Hsa-Let-7-P1_5p", let_7)]
+    assert name_sequences([let_7], reference, "hsa")["name"].tolist() == ["Hsa-Let-7-P1_5p"]
+
+
 def test_the_species_decides_between_equals():
     assert name_sequences([LET_7A], REFERENCE, "mmu")["name"].tolist() == ["mmu-let-7a-5p"]
 

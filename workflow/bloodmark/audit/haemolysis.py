@@ -12,9 +12,10 @@ from bloodmark.dataset import Dataset
 from bloodmark.kinds import kind_named
 
 # Each marker's names in tables, and a stretch that all its isomiRs share. miR-23b differs at the last base.
+# MirGeneDB calls miR-23a Mir-23-P1 in release 2.0, and Mir-23-P3 later.
 MARKERS = (
     (re.compile(r"(?i)([a-z]{3}.)?mir.?451a?(.5p)?$|MIMAT0001631$"), "ACCGTTACCATTACTG"),
-    (re.compile(r"(?i)([a-z]{3}.)?mir.?23a(.3p)?$|MIMAT0000078$"), "CACATTGCCAGGGATTT"),
+    (re.compile(r"(?i)([a-z]{3}.)?mir.?23(a(.3p)?|-P[13]_3p)$|MIMAT0000078$"), "CACATTGCCAGGGATTT"),
 )
 
 
@@ -37,7 +38,6 @@ def haemolysis_factor(data: Dataset) -> Factor | None:
 
 
 def count_in_library(path: str) -> list[int]:
-
     table = pq.read_table(path, columns=["sequence", "count"])
     found = (table["count"].filter(pc.match_substring(table["sequence"], core)) for _, core in MARKERS)
     return [pc.sum(counts, min_count=0).as_py() for counts in found]

@@ -16,6 +16,7 @@ class Check:
 # In order of weight: what could make a score false comes before what makes it less useful.
 CHECKS = {
     "restated_label": Check("restated_label:check"),
+    "listed_features": Check("listed_features:check", job="refits"),
     "technical_factor": Check("confounders:check_technical_factors"),
     "qc_factor": Check("confounders:check_qc_factors"),
     "test_split": Check("held_out_split:check_design"),

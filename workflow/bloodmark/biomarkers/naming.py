@@ -16,7 +16,8 @@ TAIL = 3  # bases at the 3' end, where enzymes add what the genome lacks
 MAX_OVERHANG = 4
 LONGEST_MATURE = 30  # longer entries are precursors, tRNAs and the like, of which reads are fragments
 BLOCK = 200_000
-OF_A_SPECIES = re.compile(r"([a-z]{3,5})-(?:mi[rR]|MIR|let|lin)")
+# miRBase's hsa-miR-21-5p, and MirGeneDB's Hsa-Mir-21_5p.
+OF_A_SPECIES = re.compile(r"([a-z]{3,5})-(?:mir|let|lin|lsy|bantam|iab|novel)", re.IGNORECASE)
 CODES = np.zeros(256, np.int32)
 CODES[list(b"ACGT")] = range(4)
 
@@ -83,7 +84,10 @@ def name_sequences(sequences: Sequence[str], reference: Reference, species: str)
     names, entries = zip(*reference, strict=True)
     found = alignments(sequences, entries)
     foreign = np.array(
-        [bool((prefix := OF_A_SPECIES.match(name)) and prefix[1] != species) for name in names]
+        [
+            bool((prefix := OF_A_SPECIES.match(name)) and prefix[1].lower() != species.lower())
+            for name in names
+        ]
     )
     found["size"] = np.array([len(entry) for entry in entries])[found["entry"]]
     found["changes"] = found["substituted"] + found["in_tail"]

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from bloodmark.display.section import Section
+from bloodmark.reads.qc import doubt_sentences
 from bloodmark.results import StudyResults
 from bloodmark.wording import shortened
 
@@ -16,9 +17,10 @@ def keep_inferences(results: StudyResults, part: Section) -> None:
         layouts = "; ".join(
             f"{layout} in {count} of {libraries.sum()}" for layout, count in libraries.items()
         )
-        sentences.insert(
-            0, f"The libraries' layout is {layouts}. `reads.kit` or the sheet's `kit` states another."
-        )
+        sentences[:0] = [
+            f"The libraries' layout is {layouts}. `reads.kit` or the sheet's `kit` states another.",
+            *doubt_sentences(results.quality.set_index("sample")["doubts"].to_dict()),
+        ]
     if len(sentences) > MAX_SENTENCES:
         sentences[MAX_SENTENCES:] = ["The report's section on the table or the libraries has the rest."]
     part.keep("inferred", pd.DataFrame({"sentence": [shortened(each, MAX_LENGTH) for each in sentences]}))

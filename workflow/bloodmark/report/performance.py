@@ -14,6 +14,7 @@ from bloodmark.settings.analysis import Analysis
 from bloodmark.study.labels import names_controls
 from bloodmark.validation.cohort import Cohort
 from bloodmark.validation.learner import Learner
+from bloodmark.wording import joined
 
 MAX_SUBGROUPS = 20
 PANELS_ACROSS = 3
@@ -23,7 +24,7 @@ def show_performance(results: AnalysisResults, part: Section) -> None:
     cohort, analysis, metrics = results.cohort, results.analysis, results.metrics
     test_metrics = results.scored("test_metrics")
     words = {
-        "headline": headline(cohort, metrics),
+        "headline": headline(cohort, metrics) + listed_features_sentence(results),
         "tested": held_out_sentence(cohort, test_metrics) if cohort.folds else "",
         "scores": score_lines(metrics),
         "inferred": inferences(cohort, analysis),
@@ -61,6 +62,17 @@ def headline(cohort: Cohort, metrics: pd.DataFrame) -> str:
         f"In subjects that it had not seen, the {main['model']} model {verdict}: AUROC {main['value']:.2f} "
         f"(95% interval {main['ci_low']:.2f} to {main['ci_high']:.2f}; 0.5 is chance and 1 is perfect), "
         f"from {len(set(cohort.data.column('group')))} {units}."
+    )
+
+
+def listed_features_sentence(results: AnalysisResults) -> str:
+    """Cross-validation cannot hold samples out of a choice that was made before the run."""
+    names = [spec.model.name for spec in results.specs if spec.model.features]
+    if not names or results.metrics.empty:
+        return ""
+    return (
+        f" The features of {joined(names)} were listed in the config, so that score holds only if they were "
+        "chosen without these samples."
     )
 
 

@@ -164,7 +164,7 @@ def build_design(
     samples = attach(matrix if whole is None else whole, pd.DataFrame(rows, dtype=str))
     if empty := without_reads(samples):
         raise InputError(
-            f"No reads of {listed(empty)} are left after trimming. See qc.tsv, or take them off the sheet."
+            f"Too few reads of {listed(empty)} are left after trimming. See qc.tsv, or take them off the sheet."
         )
     ids = samples.samples.tolist()
     if empty := [sample for sample in without_reads(matrix) if sample in ids]:
