@@ -11,6 +11,7 @@ from in_process import split
 from bloodmark.audit.audit import Audit
 from bloodmark.audit.checks.replicates import check_label_swaps, check_replicates
 from bloodmark.display.section import Section
+from bloodmark.simulate import fragmentation
 from bloodmark.validation.cohort import merge_rows
 from bloodmark.validation.replicates.sets import find_replicates
 
@@ -149,6 +150,58 @@ def test_classes_and_batches_are_not_copies():
     batches = np.repeat(np.arange(10), 6)
     values = 8 + 2 * rng.normal(size=(10, 300))[batches] + rng.normal(size=(60, 300))
     assert find_replicates(dataset("microarray", values, batch=batches)) == []
+
+
+def people(rng, size, per_class):
+    """Log abundances of unrelated people, whose classes differ more than they do."""
+    classes = rng.normal(0, 0.6, (size, 120))[np.arange(size) // per_class]
+    return rng.normal(0, 1.5, 120) + classes + rng.normal(0, 0.45, (size, 120))
+
+
+def libraries(rng, logs, sources, noise=0.02):
+    prepared = np.exp(logs[sources] + rng.normal(0, noise, (len(sources), logs.shape[1])))
+    return dataset("counts", resample(prepared, np.arange(len(sources)), 6e4, rng))
+
+
+@pytest.mark.parametrize("size", range(6, 16))
+def test_a_tiny_cohort_has_the_copies_that_it_was_given_and_no_others(size):
+    for seed in range(3):
+        rng = np.random.default_rng([size, seed])
+        logs = people(rng, size, per_class=(size + 1) // 2)
+        for copied in (0, 1, size):
+            sources = np.r_[:size, :copied]
+            assert find_replicates(libraries(rng, logs, sources)) == true_pairs(sources)
+
+
+@pytest.mark.parametrize(("classes", "per_class"), [(2, 3), (4, 3), (3, 2), (2, 4)])
+def test_replicated_pools_are_no_evidence_that_a_small_class_is_one_person(classes, per_class):
+    size = classes * per_class
+    sources = np.r_[:size, np.repeat(size + np.arange(5), per_class)]
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        logs = np.r_[people(rng, size, per_class), rng.normal(0, 0.45, (5, 120))]
+        assert find_replicates(libraries(rng, logs, sources)) == true_pairs(sources)
+
+
+def test_the_simulated_papers_six_donors_stay_apart_beside_its_mixes(monkeypatch, tmp_path):
+    """Counts are drawn from the simulation's own abundances, which spares writing and trimming its reads."""
+    written = []
+    monkeypatch.setattr("bloodmark.simulate.reads.write_library", lambda *given: written.append(given[1:4]))
+    rows = [row for row in fragmentation.sheet(1) if row["batch"] == "I"]
+    fragmentation.write(tmp_path, rows, 1)
+    sequences, abundances, depths = zip(*written, strict=True)
+    for kit in fragmentation.KITS:
+        own = [number for number, row in enumerate(rows) if row["prep"] == kit]
+        counts = resample(np.array(abundances), own, np.array(depths)[own], np.random.default_rng(0))
+        found = find_replicates(kmer_dataset(list(sequences[0]), counts, k=7))
+        assert found == true_pairs([rows[number]["subject"] for number in own])
+
+
+def test_noisy_copies_are_found_beside_exact_ones_where_they_are_widespread_too():
+    rng = np.random.default_rng(11)
+    sources = np.repeat(np.arange(16), 3)
+    noise = np.where(sources < 8, 0.02, 0.25)[:, None]
+    assert find_replicates(libraries(rng, people(rng, 16, 16), sources, noise)) == true_pairs(sources)
 
 
 @given(

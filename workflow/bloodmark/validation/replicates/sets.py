@@ -3,6 +3,7 @@
 Independent samples have neighbours at gradually growing distances. Copies show as a gap: a few rows very
 near, and then nothing until the distance at which this cohort's samples usually lie. Noisier copies leave
 little gap, but where most samples were measured again they still show as sets of mutual nearest neighbours.
+What the cohort as a whole shows is evidence only for sets that are about as close as the rest.
 """
 
 from __future__ import annotations
@@ -30,6 +31,8 @@ CHANCE = 0.01
 # Runs of one library differ by a chi-square of 1 per degree of freedom; lanes add a little.
 MAX_DISPERSION = 1.5
 MOSTLY = 0.8
+# Sets this many times as wide as any narrower one are another sort of thing, such as a small class.
+OTHER_SORT = 2
 # The largest share of independent rows that fall into closed pairs, and into larger closed sets. Points on a
 # line reach these, and every further dimension lowers them.
 CLOSED_PAIRS, CLOSED_SETS = 2 / 3, 0.45
@@ -79,12 +82,15 @@ def beyond_chance(neighbours: Neighbours, most: int) -> list[np.ndarray]:
     alone = min(GAP_ALONE, (CHANCE / (numbers.max() + 1)) ** per_dimension)
     # Two outliers of one sort are far from the rest, but no nearer each other than samples usually are.
     near = neighbours.distances < GAP_IF_WIDESPREAD * np.median(first[measured])
-    return find_sets(neighbours, near, most, if_widespread, alone)
+    sets = find_sets(neighbours, near, most, if_widespread, alone)
+    by_own_gap = set_numbers(neighbours, near, most, alone)
+    has_own_gap, widest = np.bincount(by_own_gap)[by_own_gap] > 1, widest_supported(sets, neighbours)
+    return [rows for rows in sets if has_own_gap[rows].any() or width(rows, neighbours) <= widest]
 
 
 def measured_again(neighbours: Neighbours, most: int) -> list[np.ndarray]:
     """Closed sets, if more of the cohort is in them than independent samples ever are."""
-    judged = np.isfinite(neighbours.distances[:, 0]).sum()
+    judged = judged_rows(neighbours)
     closed = {size: in_closed_set(neighbours, size) for size in range(2, most + 1)}
     commonest = max(range(3, most + 1), key=lambda size: closed[size].sum(), default=2)
     for usual, chance in ((commonest, CLOSED_SETS if commonest > 2 else CLOSED_PAIRS), (2, CLOSED_PAIRS)):
@@ -97,8 +103,32 @@ def measured_again(neighbours: Neighbours, most: int) -> list[np.ndarray]:
             ranks = np.arange(neighbours.rows.shape[1])
             wanted = (ranks < np.where(own, own, usual)[:, None] - 1) & (neighbours.distances <= reach)
             links = neighbour_graph(neighbours, wanted).tocsr()
-            return small_sets(connected_components(links.multiply(links.T), directed=False)[1], most)
+            sets = small_sets(connected_components(links.multiply(links.T), directed=False)[1], most)
+            widest = widest_supported(sets, neighbours)
+            return [rows for rows in sets if width(rows, neighbours) <= widest]
     return []
+
+
+def widest_supported(sets: list[np.ndarray], neighbours: Neighbours) -> float:
+    """Close copies do not show that far wider sets are copies too. Those must be widespread among the other rows."""
+    sets = sorted(sets, key=lambda rows: width(rows, neighbours))
+    widths = np.array([width(rows, neighbours) for rows in sets])
+    for first in 1 + np.flatnonzero(widths[1:] > OTHER_SORT * widths[:-1]):
+        if not are_widespread(sets[first:], judged_rows(neighbours) - sum(map(len, sets[:first]))):
+            return widths[first - 1]
+    return np.inf
+
+
+def width(rows: np.ndarray, neighbours: Neighbours) -> float:
+    return float(np.median(neighbours.distances[rows, 0]))
+
+
+def judged_rows(neighbours: Neighbours) -> int:
+    return int(np.isfinite(neighbours.distances[:, 0]).sum())
+
+
+def are_widespread(sets: list[np.ndarray], among: int) -> bool:
+    return len(sets) >= MIN_SETS and sum(map(len, sets)) >= WIDESPREAD * among
 
 
 def in_closed_set(neighbours: Neighbours, size: int) -> np.ndarray:
@@ -127,10 +157,7 @@ def find_sets(
         return small_sets(set_numbers(neighbours, allowed, most, gap), most)
 
     sets = sets_at(if_widespread)
-    judged = np.isfinite(neighbours.distances[:, 0]).sum()
-    return (
-        sets if len(sets) >= MIN_SETS and sum(map(len, sets)) >= WIDESPREAD * judged else sets_at(otherwise)
-    )
+    return sets if are_widespread(sets, judged_rows(neighbours)) else sets_at(otherwise)
 
 
 def set_numbers(neighbours: Neighbours, allowed: np.ndarray, most: int, gap: float) -> np.ndarray:
