@@ -118,3 +118,33 @@ def test_subjects_left_blank_by_merged_cells_are_refused_but_single_samples_need
     with pytest.raises(InputError, match="row 3: sample 'a2' has no subject"):
         read(tmp_path, "sample,subject\na1,A\na2,\nb1,B\nb2,\n")
     assert len(read(tmp_path, "sample,subject\na1,A\na2,A\nb,\n").samples) == 3
+
+
+SCORED = "sample;label;score;dose\n" + "".join(f"S{n};{n % 2};{n * n};{n},5\n" for n in range(1, 9))
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "Total;;204;40",
+        "TOTAL (n=8):",
+        "Grand total;8 people",
+        "Mean \N{PLUS-MINUS SIGN} SD;;25,5 (22,4)",
+        "Median;;20,5",
+        "Summe;4;204;40",
+        "Moyenne;0,5;25,5;5,0\n\u00c9cart type;0,53;22,4;2,4",
+    ],
+)
+def test_a_summary_row_is_refused_by_its_name_or_its_values(tmp_path, foot):
+    with pytest.raises(InputError, match=r"row 10: .* seems to sum up the samples"):
+        read(tmp_path, f"{SCORED}{foot}\n")
+
+
+@pytest.mark.parametrize("last", ["Max;1;30;2", "total_1;;3", "S9;1;204;40", "S9;;25,5", "S9;0;25;4,5"])
+def test_a_sample_that_resembles_a_summary_stays(tmp_path, last):
+    assert len(read(tmp_path, f"{SCORED}{last}\n").samples) == 9
+
+
+def test_a_sample_called_total_stays_if_it_has_reads_or_comes_first(tmp_path):
+    assert read(tmp_path, "sample,reads\nsmall,a.fq\nTotal,b.fq\n").ids.tolist() == ["small", "Total"]
+    assert read(tmp_path, "sample,label\nTotal,a\nsmall,b\n").ids.tolist() == ["Total", "small"]

@@ -14,6 +14,7 @@ from bloodmark.io.spellings import MISSING, SUBJECT_HEADERS, one_spelling, witho
 from bloodmark.io.text import cells_of, read_records
 from bloodmark.paths import file_name
 from bloodmark.settings.columns import Columns
+from bloodmark.study.summary_rows import find_summary_row
 
 MAX_ROWS, MAX_CELLS = 100_000, 10_000_000
 MAX_FILE_NAME = 200
@@ -117,6 +118,12 @@ def parse_sheet(
         cells = cells if name in IDS else without_missing(cells)
         for (_, row), cell in zip(rows, cells if name == "reads" else one_spelling(cells), strict=True):
             row[name] = cell
+    if (summary := find_summary_row([row for _, row in rows])) is not None:
+        line, row = rows[summary]
+        raise InputError(
+            f"{path}, row {line}: {row['sample']!r} seems to sum up the samples, and would be counted as one. "
+            "Remove it and any other summary rows. If it is a sample, make it the first row."
+        )
     lanes: dict[str, list[Row]] = {}
     for line, row in rows:
         lanes.setdefault(row["sample"], []).append((line, row))
