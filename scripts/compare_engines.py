@@ -14,7 +14,7 @@ from bloodmark.reads.files import open_reads
 from bloodmark.reads.layout import inspect_file
 from bloodmark.reads.options import Counting, Trimming
 from bloodmark.reads.table import CollapsedTable
-from bloodmark.reads.tools.conversion import collapse_trimmed, trimmed_reads
+from bloodmark.reads.tools.conversion import collapse_trimmed, kept_inserts
 from bloodmark.reads.tools.programs import command, require
 from bloodmark.reads.tools.staging import read_plan
 from bloodmark.reads.tools.steps import stage_reads
@@ -51,10 +51,14 @@ def trim_with_tools(paths: list[Path], trimming: Trimming, folder: Path) -> None
 
 
 def tool_inserts(path: Path, trimming: Trimming, folder: Path) -> list[str]:
+    """As `builtin_inserts`: once Trimmomatic's output has lost its artefacts and the inserts of a wrong length."""
     trim_with_tools([path], trimming, folder)
     [lane], _ = read_plan(folder)
-    cut = (read[: max(len(read) - lane.start.layout.random_3p, 0)] for read in trimmed_reads(lane, folder))
-    return [insert if len(insert) >= trimming.min_length else "" for insert in cut]
+    inserts = [""] * lane.reads
+    for kept in kept_inserts(lane, folder, folder, Trimmer(trimming)):
+        for position, insert, _, _ in kept:
+            inserts[position] = insert
+    return inserts
 
 
 def kmers(table: CollapsedTable, k: int) -> Counter[str]:

@@ -2,7 +2,6 @@
 
 import gzip
 import random
-from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -46,18 +45,12 @@ def by_tools(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_engines_agree_on_every_kit(data, by_tools):
+def test_the_engines_agree_on_every_kit(data):
     files = sorted((data / "reads/kits").glob("*.fastq.gz"))
     assert len(files) == 7
     for path in files:
         found = compare(path, Trimming(min_length=10))
-        ours, qc = collapse([path], Trimming(min_length=10))
-        # `compare` looks at Trimmomatic's own output, from which artefacts are dropped only in the next step.
-        artefacts = (qc["clipped_dimers"] + qc["poly_g"]) / qc["reads_in"]
-        assert found["Correlation"] >= 0.99 and found["Differ"] - artefacts <= 0.02, (path.name, found)
-        if artefacts > 0.01:
-            first, second = Counter(inserts(ours)), Counter(inserts(by_tools(path, min_length=10)[0]))
-            assert max((first - second).total(), (second - first).total()) <= 0.02 * qc["reads_in"]
+        assert found["Correlation"] >= 0.99 and found["Differ"] <= 0.02, (path.name, found)
 
 
 def test_a_file_of_two_kits_and_its_artefacts(by_tools, tmp_path):

@@ -22,8 +22,19 @@ from bloodmark.reads.trimming import Trimmer, dimer_probes
 
 
 def convert(lane: Lane, staged: Path, trimmed: Path, account: Trimmer) -> Iterator[str]:
-    """The kept inserts as FASTA. The raw reads are read alongside, for the UMIs and losses that Trimmomatic cut."""
-    layout = lane.start.layout
+    """The kept inserts as FASTA."""
+    for kept in kept_inserts(lane, staged, trimmed, account):
+        yield "".join(fasta_record(insert, count, umi) for _, insert, count, umi in kept)
+
+
+def kept_inserts(
+    lane: Lane, staged: Path, trimmed: Path, account: Trimmer
+) -> Iterator[list[tuple[int, str, int, str]]]:
+    """Block by block, each kept read's position in the lane, insert, count and UMI.
+
+    The raw reads are read alongside, for the UMIs and losses that Trimmomatic cut.
+    """
+    layout, done = lane.start.layout, 0
     cuts = trimmed_reads(lane, trimmed)
     for block in open_reads(lane.raw(staged)).blocks():
         reads, raw = [unpadded(next(cuts)) for _ in range(len(block))], block.sequences()
@@ -31,14 +42,16 @@ def convert(lane: Lane, staged: Path, trimmed: Path, account: Trimmer) -> Iterat
         ends = layout.random_5p + np.array([len(read) for read in reads])
         kept, clipped = account_for(account, block, lane.start, ends)
         counts, umi_starts = block.counts.tolist(), (ends + len(layout.adapter)).tolist()
-        yield "".join(
-            fasta_record(
+        yield [
+            (
+                done + i,
                 reads[i][: len(reads[i]) - layout.random_3p],
                 counts[i],
                 whole_umi(raw[i], umi_starts[i], layout.umi_length) if clipped[i] else "",
             )
             for i in np.flatnonzero(kept).tolist()
-        )
+        ]
+        done += len(block)
 
 
 def trimmed_reads(lane: Lane, trimmed: Path) -> Iterator[str]:
