@@ -38,8 +38,9 @@ class TrainingProfile:
 
     def broken_features(self, data: Dataset) -> dict[str, np.ndarray]:
         """For each key feature, the rows that lack it or lie far outside training, as in another unit."""
+        if not self.key_ranges:
+            return {}
         names = np.array(list(self.key_ranges), dtype=str)
-
         exact = locate(names, data.features)
         values = gather(data, np.where(exact < 0, locate_loosely(names, data.features), exact), np.nan)
         ranges = zip(self.key_ranges.items(), values.T, strict=True)
