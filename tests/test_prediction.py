@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import cohort, learner, probabilities_of, with_columns, write_study
+from cohorts import calls_of, cohort, learner, probabilities_of, with_columns, write_study
 from helpers import read_tsv
 from saved_models import save, train
 from sklearn.metrics import roc_auc_score
@@ -65,6 +65,21 @@ def test_labels_give_an_external_validation_and_a_strange_sample_is_flagged(data
     auroc = result.metrics.set_index("metric").loc["auroc"]
     assert auroc["value"] == pytest.approx(roc_auc_score(new.column("label"), result.table["p_b"]))
     assert 0.5 < auroc["ci_low"] < auroc["value"]
+
+
+def test_labels_outside_the_models_classes_are_counted_with_their_calls(data, tmp_path):
+    model, new = fitted(data, tmp_path / "model"), data.take(range(40, 60))
+    labels, risk = new.column("label"), probabilities_of(model, new)[:, 1]
+    foreign = (labels == "b") & (np.arange(20) < 8)
+    assert set(calls_of(model, new)[foreign]) == {"b"}
+
+    result = predict(
+        tmp_path / "model", **files(new.assign(label=np.where(foreign, "c", labels)), tmp_path / "new")
+    )
+    assert len(result.table) == 20
+    assert "4 of the 20 samples, labelled 'c'. It called 'c' as 'b' 4 time(s)." in " ".join(result.cautions)
+    auroc = result.metrics.set_index("metric").loc["auroc", "value"]
+    assert auroc == pytest.approx(roc_auc_score(labels[~foreign], risk[~foreign]))
 
 
 def test_feature_order_does_not_matter_but_absence_does(data, tmp_path):

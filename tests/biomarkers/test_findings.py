@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from in_process import validate
 from scipy.sparse import csr_array
 from sklearn.metrics import roc_auc_score
 
+from bloodmark.biomarkers import section
 from bloodmark.biomarkers.ranking import stability
 from bloodmark.biomarkers.reference import read_reference
 from bloodmark.biomarkers.smallest_panel import smallest_panel
@@ -109,7 +111,9 @@ def test_a_panel_of_molecules_is_scored_on_fragments_and_on_a_test_split(librari
     assert panel.test_predictions.eval("label == predicted").mean() >= 0.75
 
 
-def test_parkinsons_biomarkers_have_mirbase_names(data, mirbase, tmp_path):
+def test_parkinsons_biomarkers_have_mirbase_names(data, mirbase, tmp_path, monkeypatch):
+    heat_map = Mock(wraps=section.draw_heat_map)
+    monkeypatch.setattr(section, "draw_heat_map", heat_map)
     source = data / "reads/parkinson_collapsed"
     sheet = pd.read_csv(source / "samples.tsv", sep="\t")
     reads = read_libraries(dict(zip(sheet["sample"], source / sheet["reads"], strict=True)), tmp_path)
@@ -120,6 +124,10 @@ def test_parkinsons_biomarkers_have_mirbase_names(data, mirbase, tmp_path):
     assert {"biomarker_plots", "biomarker_heat_map"} <= {
         path.stem for path in tmp_path.glob("biomarkers/*.png")
     }
+    _, _, drawn, titles, *_ = heat_map.call_args.args
+    rows = table.set_index("feature").loc[drawn.columns].assign(title=titles).dropna(subset="name")
+    assert set(rows["variant"].isna()) == {True, False}
+    assert (rows["title"] == rows["name"]).equals(rows["variant"].isna()), "only the miRNA has its plain name"
 
 
 def test_without_a_reference_an_adapter_dimer_leads_with_a_caution(tmp_path):

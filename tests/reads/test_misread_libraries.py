@@ -4,10 +4,12 @@ import gzip
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from in_process import split, validate
 from read_files import LET_7A, MIR_16, QIASEQ, TRUSEQ, fastq, inserts, saved, simulated
 
 from bloodmark.dataset import Dataset
@@ -18,6 +20,8 @@ from bloodmark.reads.mirnas import known_mirnas
 from bloodmark.reads.options import Trimming
 from bloodmark.reads.steps import collapse_reads
 from bloodmark.report.libraries import warnings
+from bloodmark.settings.columns import Columns
+from bloodmark.study.sheet import read_sheet
 
 MIRNAS = [row.tobytes().rstrip(b"\0").decode() for row in known_mirnas()[1][::40]]
 
@@ -258,8 +262,21 @@ def test_a_guess_that_is_unlike_the_cohort_is_told_everywhere(tmp_path, monkeypa
 
 def test_poly_g_is_no_feature_and_a_nearly_empty_library_has_no_profile(faults, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    matrix, report = count_cohort({f"S{i}": faults / f"poly_g/S{i}.fq.gz" for i in range(15, 20)})
+    sheet = faults / "poly_g/samples.tsv"
+    matrix, report = count_cohort({s.id: s.reads[0] for s in read_sheet(sheet, Columns()).samples})
     assert not any(b"G" * 15 in feature for feature in matrix.features.astype("S").tolist())
-    assert (matrix.totals == 0).tolist() == [False] * 4 + [True]
+    assert (matrix.totals == 0).tolist() == [False] * 19 + [True]
     assert "In 'S19', too few reads" in report
     assert "poly-G" in report
+    with pytest.raises(InputError, match="reads of 'S19' are left"):
+        split(matrix, tmp_path / "all", sheet=sheet)
+
+    rest = replace(matrix, sheet=pd.read_csv(sheet, sep="\t")).take(range(19))
+    run = validate(rest, tmp_path / "rest", ["auto"], validation={"repeats": 1})
+    # Shuffled labels give these 19 samples an AUROC of 0.5 with a standard deviation of 0.16.
+    assert run.scores()["auroc"] == pytest.approx(0.5, abs=2 * 0.16)
+
+
+def test_an_nf_core_sheet_gives_each_samples_reads(faults):
+    samples = read_sheet(faults / "nfcore_sheet/samplesheet.csv", Columns()).samples
+    assert [inserts(*sample.reads)[1]["reads_in"] for sample in samples] == [600, 600]

@@ -31,6 +31,10 @@ class Validated:
         self.cohort = self.results.cohort
         self.folds = [self.results.folds_of(name) for name in self.results.names]
 
+    def scores(self):
+        """The first model's, by metric."""
+        return self.cohort.scorer.values(self.folds[0].predictions)
+
     def findings(self, fasta=None, probe_map=None):
         return find_biomarkers(self.results, fasta, probe_map)
 

@@ -9,6 +9,7 @@ from cohorts import cohort
 from in_process import typed_sheet, validate
 from table_files import read
 
+from bloodmark.report.performance import headline
 from bloodmark.settings.analysis import Analysis
 from bloodmark.settings.columns import Columns
 from bloodmark.study.sheet import read_sheet
@@ -85,6 +86,15 @@ def test_random_labels_by_person_score_at_chance(data, tmp_path, name, people):
     auroc = run.cohort.scorer.intervals(run.folds[0].predictions).iloc[0]
     assert len(set(run.cohort.data.column("group"))) == people
     assert auroc["ci_low"] < 0.5 and auroc["value"] < 0.68
+
+
+def test_samples_are_called_independent_subjects_only_on_evidence():
+    data = cohort(20, visits=2)
+    metrics = pd.DataFrame(
+        [{"model": "auto", "metric": "auroc", "value": 0.6, "ci_low": 0.4, "ci_high": 0.8}]
+    )
+    assert "from 40 samples, each taken to be from a different person" in headline(cohort_with(data), metrics)
+    assert "from 20 independent subjects" in headline(cohort_with(data, ref=data.column("subject")), metrics)
 
 
 def test_real_recordings_are_grouped_by_their_ids(data):

@@ -8,6 +8,8 @@ from in_process import validate
 from sklearn.metrics import roc_auc_score
 from table_files import read
 
+from bloodmark.audit.audit import Audit
+from bloodmark.audit.checks.grouped_score import factors_to_hold_out, grouped_scores
 from bloodmark.settings.analysis import ValidationSettings
 from bloodmark.validation.cross_validation import fit_model
 from bloodmark.validation.metrics import Scorer
@@ -16,12 +18,11 @@ from bloodmark.validation.splits import make_folds
 from check_null_schemes import null_auroc
 
 
-def scores_of(folder, scratch, **settings):
+def run_of(folder, scratch, **settings):
     ids = pd.read_csv(folder / "samples.csv")["sample"].tolist()
-    run = validate(
+    return validate(
         read(folder / "table.csv", "analytes", ids), scratch, ["auto"], folder / "samples.csv", **settings
     )
-    return run.cohort.scorer.values(run.folds[0].predictions)
 
 
 @pytest.mark.parametrize("classes", ["ab", "abc"])
@@ -55,12 +56,15 @@ def test_the_auroc_within_folds_is_that_of_their_pairs(seed):
 
 
 def test_sites_with_different_shares_of_cases_keep_their_signal(data, tmp_path):
-    scores = scores_of(data.parent / "faults/uneven_sites", tmp_path, validation={"scheme": "lobo"})
-    assert scores["auroc"] == pytest.approx(0.71, abs=0.03)
+    run = run_of(data.parent / "faults/uneven_sites", tmp_path, validation={"scheme": "lobo"})
+    assert run.scores()["auroc"] == pytest.approx(0.71, abs=0.03)
+    audit = Audit(**run.given)
+    by_site = grouped_scores(audit.learners, audit.cohort, factors_to_hold_out(audit.sheet_tests))
+    assert by_site.set_index("metric")["value"]["auroc"] == pytest.approx(0.71, abs=0.03)
 
 
 def test_a_rare_class_is_called(data, tmp_path):
-    scores = scores_of(data.parent / "faults/rare_class", tmp_path, validation={})
+    scores = run_of(data.parent / "faults/rare_class", tmp_path, validation={}).scores()
     assert min(scores["sensitivity"], scores["specificity"]) > 0.55
 
 
