@@ -1,84 +1,122 @@
-"""Compare `auto` with the better of `logistic` and `rf` on the same folds of each public cohort."""
+"""Compare `auto` with other classifiers on the public classification cohorts, and print a Markdown table.
+
+All get the same 2 x 5 folds of subjects, and bloodmark's preprocessing within each.
+Run: uv run --with lightgbm --with "flaml[automl]" python scripts/check_auto.py ../shared/data/cohorts
+"""
 
 import argparse
-import subprocess
-import sys
-import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.multiclass import OneVsRestClassifier
+from threadpoolctl import threadpool_limits
 
-from bloodmark.dataset import Dataset
+from bloodmark.kinds import kind_named
+from bloodmark.models.gram import row_space
 from bloodmark.settings.loading import validated
 from bloodmark.settings.study import StudyConfig
-from bloodmark.study.study import Study, load_study
+from bloodmark.study.study import load_study
 from bloodmark.validation.cohort import build_design
-from bloodmark.validation.cross_validation import cross_validate
+from bloodmark.validation.fold_loop import PreparedFold, prepared_folds
 from bloodmark.validation.learner import Learner
-from bloodmark.validation.metrics import Estimate
 
-BASELINES = ("logistic", "rf")
-KINDS = {
-    "reads/miseq_sop_16s": None,
-    "reads/parkinson_collapsed": None,
-    "tables/mirna_als_gse168714": "counts",
-    "tables/mirna_ibd_germany": "counts",
-    "tables/mirna_ms_fingolimod": "counts",
-    "tables/array_golub_split": "microarray",
-    "tables/array_ra_synovium_2studies": "microarray",
-    "tables/analytes_covid_wuhan": "analytes",
-    "tables/repeated_parkinson_voice": "analytes",
-    "tables/hla_kir_simulated": "genotypes",
-    "tables/hla_measles_response": "genotypes",
+CONFOUNDED = "rasagiline"  # its run order gives the label away
+FLAML_SECONDS = 3
+TUNING = {"cv": 3, "scoring": "neg_log_loss", "class_weight": "balanced", "use_legacy_attributes": False}
+
+
+def auto(fold: PreparedFold) -> np.ndarray:
+    return fold.fit().classify(fold.test_matrix)[0]
+
+
+def ridge(fold: PreparedFold) -> np.ndarray:
+    """In the samples' own space, where the solution is the same and quicker to find."""
+    space = row_space(fold.training_matrix)
+    model = LogisticRegressionCV(Cs=np.logspace(-4, 1, 6), l1_ratios=[0], max_iter=500, **TUNING)
+    model.fit(space.coordinates, fold.labels)
+    model.coef_ = space.feature_weights(model.coef_, fold.training_matrix)
+    model.n_features_in_ = fold.test_matrix.shape[1]
+    return model.predict_proba(fold.test_matrix)
+
+
+def lasso(fold: PreparedFold) -> np.ndarray:
+    model = LogisticRegressionCV(
+        Cs=np.logspace(-1.5, 0.5, 5), l1_ratios=[1], solver="liblinear", tol=1e-3, **TUNING
+    )
+    return predicted(OneVsRestClassifier(model), fold)
+
+
+def forest(fold: PreparedFold) -> np.ndarray:
+    return predicted(RandomForestClassifier(200, random_state=1), fold)
+
+
+def lightgbm(fold: PreparedFold) -> np.ndarray:
+    from lightgbm import LGBMClassifier
+
+    settings = {"min_child_samples": 5, "colsample_bytree": 0.2, "num_leaves": 8, "max_bin": 31}
+    return predicted(LGBMClassifier(**settings, n_jobs=1, verbose=-1, random_state=1), fold)
+
+
+def flaml(fold: PreparedFold) -> np.ndarray:
+    from flaml import AutoML
+
+    search = AutoML(task="classification", time_budget=FLAML_SECONDS, n_jobs=1, verbose=0, seed=1)
+    return predicted(search, fold)
+
+
+def predicted(model: Any, fold: PreparedFold) -> np.ndarray:
+    model.fit(fold.training_matrix, np.unique(fold.labels, return_inverse=True)[1])
+    return model.predict_proba(fold.test_matrix)
+
+
+MODELS: dict[str, Callable[[PreparedFold], np.ndarray]] = {
+    model.__name__: model for model in (auto, ridge, lasso, forest, lightgbm, flaml)
 }
 
 
-def load(folder: Path, kind: str | None, repeats: int, out: Path) -> tuple[Study, Dataset]:
-    """The study with default settings, and the features that a run makes of it."""
-    inputs = {"samples": folder / "samples.tsv"} | (
-        {"table": folder / "matrix.tsv.gz", "kind": kind} if kind else {}
-    )
-    arguments = [f"--{key}={value}" for key, value in inputs.items()]
-    command = [sys.executable, "-m", "bloodmark", "run", *arguments, "--until", "features", "--out", str(out)]
-    subprocess.run([*command, "--", "--quiet", "all"], check=True, stdout=subprocess.DEVNULL)
-    config = inputs | {"models": ["auto", *BASELINES], "validation": {"repeats": repeats}}
-    return load_study(validated(StudyConfig, config)), Dataset.load(out / "features/matrix")
-
-
-def compare(study: Study, matrix: Dataset) -> tuple[dict[str, float], Estimate]:
-    """Each model's AUROC, and the difference of `auto` from the better baseline with its interval."""
-    analysis, seed = study.analyses["main"], study.config.seed
-    cohort = build_design(matrix, study.sheet, analysis, seed).cohort(matrix)
-    predictions = {
-        model.name: cross_validate(Learner(study.spec(analysis, model)), cohort.data, cohort.folds)
-        for model in analysis.models
-    }
-    aurocs = {name: cohort.scorer.values(table)["auroc"] for name, table in predictions.items()}
-    better = predictions[max(BASELINES, key=aurocs.__getitem__)]
-    return aurocs, cohort.scorer.difference(predictions["auto"], better)
+def compare(folder: Path, kind: str, names: list[str]) -> Iterator[dict[str, Any]]:
+    given = {"samples": folder / "samples.tsv", "table": folder / "matrix.tsv.gz", "kind": kind}
+    study = load_study(validated(StudyConfig, given | {"validation": {"repeats": 2}}))
+    config, analysis = study.config, study.analyses["main"]
+    matrix = kind_named(kind).read(config.table, study.sheet.ids.tolist(), config.tables, config.genotypes)
+    cohort = build_design(matrix, study.sheet, analysis, config.seed).cohort(matrix)
+    learner = Learner(study.spec(analysis, analysis.models[0]))
+    folds = list(prepared_folds(learner, cohort.data, cohort.folds))
+    rows = pd.concat([fold.predict(fold.fit()) for fold in folds], ignore_index=True)
+    for name in names:
+        start = time.process_time()
+        probabilities = np.concatenate([MODELS[name](fold) for fold in folds])
+        seconds = (time.process_time() - start) / len(folds)
+        rows[cohort.outcome.columns] = probabilities
+        auroc = cohort.scorer.values(rows)["auroc"]
+        yield {"Cohort": folder.name, "model": name, "auroc": auroc, "seconds": seconds}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of test data")
-    parser.add_argument("--repeats", type=int, default=2, help="of five folds (default: 2)")
+    parser.add_argument("cohorts", type=Path, help="the folder that holds index.tsv")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     options = parser.parse_args()
-    print(
-        "| Cohort | `auto` | `logistic` | `rf` | Difference from the better | 95% interval |\n"
-        + "| --- " * 6
-        + "|"
+    warnings.simplefilter("ignore")  # the other libraries' notes on convergence
+    threadpool_limits(1)
+    index = pd.read_csv(options.cohorts / "index.tsv", sep="\t")
+    wanted = index[(index["task"] == "class") & ~index["name"].str.startswith(CONFOUNDED)]
+    results = pd.DataFrame(
+        row
+        for name, kind in zip(wanted["name"], wanted["kind"], strict=True)
+        for row in compare(options.cohorts.resolve() / name, kind, options.models)
     )
-    rows = []
-    for name, kind in KINDS.items():
-        with tempfile.TemporaryDirectory() as out:
-            aurocs, (gap, low, high) = compare(
-                *load(options.data.resolve() / name, kind, options.repeats, Path(out))
-            )
-        rows.append([*aurocs.values(), gap])
-        scores = " | ".join(f"{value:.3f}" for value in aurocs.values())
-        print(f"| {Path(name).name} | {scores} | {gap:+.3f} | {low:+.3f} to {high:+.3f} |", flush=True)
-    *means, gap = np.mean(rows, axis=0)
-    print(f"| Mean | {' | '.join(f'{value:.3f}' for value in means)} | {gap:+.3f} | |")
+    table = results.pivot(index="Cohort", columns="model", values="auroc")[options.models]
+    table.loc["Mean"] = table.mean()
+    table.loc["Seconds for a fit"] = results.groupby("model")["seconds"].mean()
+    print(table.to_markdown(floatfmt=".3f"))
 
 
 if __name__ == "__main__":

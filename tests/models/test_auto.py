@@ -3,11 +3,13 @@ import tracemalloc
 import numpy as np
 import pytest
 from cohorts import cohort
+from scipy.stats import norm, rankdata
 from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.utils.class_weight import compute_sample_weight
 
 from bloodmark.models.auto import AutoClassifier
+from bloodmark.models.auto.normal_scores import NormalScores, interpolate
 from bloodmark.models.auto.ridge import dual_ridge, ridge
 from bloodmark.models.forest import Forest
 from bloodmark.models.logistic import RidgeLogistic
@@ -36,10 +38,21 @@ def test_both_forms_of_ridge_are_scikit_learns():
     peer = Ridge(7).fit(
         X[train], np.eye(3)[codes[train]] - 1 / 3, compute_sample_weight("balanced", codes[train])
     )
-    [primal], [dual] = ridge(X, codes, fold, [7]), dual_ridge(X @ X.T, codes, fold, [7])
+    primal, dual = ridge(X, codes, fold, 7), dual_ridge(X @ X.T, codes, fold, 7)
     for fit in (primal, dual._replace(weights=X[train].T @ dual.weights)):
         assert fit.scores == pytest.approx(peer.predict(X[test]))
         assert X @ fit.weights + fit.intercepts == pytest.approx(peer.predict(X))
+
+
+def test_normal_scores_follow_the_ranks_whatever_the_scale():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=200), rng.lognormal(0, 1, 200), rng.poisson(0.7, 200), np.ones(200)])
+    table = NormalScores(X, least_spread=0)
+    exact = norm.ppf((rankdata(X, axis=0) - 0.5) / len(X))
+    assert np.abs(table.values - exact).mean(axis=0).max() < 0.15
+    new = rng.normal(1, 5, (50, 4))
+    columns = [np.interp(*own) for own in zip(new.T, table.knots.T, table.scores.T, strict=True)]
+    assert interpolate(new, table.knots, table.scores) == pytest.approx(np.column_stack(columns), abs=1e-6)
 
 
 @pytest.mark.parametrize("kind", ["few", "many", "spread", "bent"])

@@ -1,7 +1,7 @@
 """Fitted objects as plain data under stable tags, so that a saved model names no class and runs no code."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 from bloodmark.errors import InputError
 
 Class = TypeVar("Class", bound=type)
+Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -24,19 +25,23 @@ class StoredStep:
 @dataclass(frozen=True)
 class StepFormat:
     cls: Any
-    version: int
     attributes: dict[str, str]  # by the name under which each is stored
+    upgrades: Sequence[Upgrade]  # from version 1 to 2, from 2 to 3, and so on
+
+    @property
+    def version(self) -> int:
+        return len(self.upgrades) + 1
 
 
 # Also the allow-list: a file can make no other object.
 FORMATS: dict[str, StepFormat] = {}
 
 
-def stored(tag: str, attributes: str, version: int = 1) -> Callable[[Class], Class]:
+def stored(tag: str, attributes: str, upgrades: Sequence[Upgrade] = ()) -> Callable[[Class], Class]:
     """Declare which attributes of a class are saved. They are stored without their trailing underscore."""
 
     def register(cls: Class) -> Class:
-        FORMATS[tag] = StepFormat(cls, version, {name.rstrip("_"): name for name in attributes.split()})
+        FORMATS[tag] = StepFormat(cls, {name.rstrip("_"): name for name in attributes.split()}, upgrades)
         return cls
 
     return register
@@ -66,16 +71,19 @@ def from_stored(value: Any) -> Any:
 
 def restore(step: StoredStep) -> Any:
     known = FORMATS.get(step.tag)
-    if known is None or known.version != step.version:
+    if known is None or not 1 <= step.version <= known.version:
         raise InputError(
             f"The model has a step {step.tag!r} of version {step.version}, which this bloodmark does not know. "
             "Upgrade bloodmark to use it."
         )
+    saved = step.state
+    for upgrade in known.upgrades[step.version - 1 :]:
+        saved = upgrade(saved)
     # A setting that the file lacks, such as one added since it was written, takes its default.
     state = defaults_of(known.cls)
     for key, name in known.attributes.items():
-        if key in step.state or name not in state:
-            state[name] = from_stored(step.state[key])
+        if key in saved or name not in state:
+            state[name] = from_stored(saved[key])
     restored = object.__new__(known.cls)
     vars(restored).update(state)
     return restored

@@ -39,7 +39,7 @@ class ModelType:
 MODELS = {
     "auto": ModelType(
         "auto.classifier:build",
-        "a blend of ridge discriminants and a random forest, weighted and calibrated on inner folds",
+        "a blend of ridge discriminants and extra trees on rank-normalised features, calibrated on inner folds",
         cost=5,
     ),
     "logistic": ModelType("logistic:build", "ridge logistic regression", cost=1),

@@ -1,14 +1,14 @@
-"""The default model: ridge discriminants on all and on few features, and a forest, blended on inner folds."""
+"""The default model: ridge discriminants on all and on few features, and extra trees, blended on inner folds."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.utils import check_random_state
 
 from bloodmark.matrices import chunks
+from bloodmark.models.auto.normal_scores import NormalScores, interpolate
 from bloodmark.models.auto.ridge import Linear, dual_ridge, ridge
 from bloodmark.models.auto.stacking import fit_blend
 from bloodmark.models.base import Classifier, require_choice, require_range, shares
@@ -18,35 +18,53 @@ from bloodmark.models.shared_work import SharedWork
 from bloodmark.models.splitting import Split, grouped_folds
 from bloodmark.storable import stored
 
-# All of these were chosen on simulated cohorts, and none may be tuned to a real one.
+
+class Selection(NamedTuple):
+    size: int
+    power: float  # of a feature's merit, by which its penalty is divided
+    penalty: float  # for each training row
+    prior: float
+
+
+# The same for every study. docs/models.md says on which cohorts they were chosen.
+# A member's prior is its weight in the blend, relative to the others', before any inner score is seen.
 FOLDS = 5
-LIMIT = 2.5  # standard deviations; rare features and outliers would otherwise steer the linear members
 VARIANCE_FLOOR = 0.1  # keeps a feature that few rows have from ranking high by chance
-DENSE_PENALTIES = (0.1, 1.0)  # times the total variance of the features
-PANELS = {4: 0.1, 16: 0.1, 64: 0.1, 256: 1.0}  # size: penalty for each row
-FOREST_FEATURES = 128
+DENSE_PENALTY, DENSE_PRIOR = 0.1, 2  # the penalty is times the total variance of the features
+SELECTIONS = (Selection(512, 1, 1.0, 2), Selection(128, 3, 1.0, 1.5), Selection(4, 1, 0.1, 1))
+FOREST_FEATURES, FOREST_PRIOR = 200, 2
 SPREAD_WEIGHT = 0.7  # in choosing them, of a difference in spread beside one in mean
 FOREST: dict[str, Any] = {  # of each fold
-    "n_estimators": 24,
-    "max_features": 0.25,
-    "sampling": "stratified",
+    "n_estimators": 28,
+    "splitter": "random",
+    "max_features": 0.2,
+    "sampling": "all",
     "max_samples": 1500,
-    "min_samples_leaf": 3,
+    "min_samples_leaf": 2,
 }
 FLOATS = [np.float32, np.float64]
 
 
+def clipping_as_knots(state: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 standardised each feature and clipped it at 2.5, which is a line between two knots."""
+    mean, scale = state["mean"].astype(float), state["scale"].astype(float)
+    scores = np.outer([-2.5, 2.5], scale > 0)
+    return state | {"knots": mean + scores / np.where(scale > 0, scale, 1), "scores": scores}
+
+
 @stored(
     "auto",
-    "classes_ n_features_in_ mean_ scale_ weights_ intercepts_ forests_ forest_features_ forest_slope_ "
+    "classes_ n_features_in_ knots_ scores_ weights_ intercepts_ forests_ forest_features_ forest_slope_ "
     "feature_importances_ chosen_",
+    upgrades=[clipping_as_knots],
 )
 class AutoClassifier(Classifier):
     """The members' scores on inner folds weigh and calibrate them.
 
-    A member that picks features is the mean of its inner folds' models, which steadies the pick.
+    Each member is the mean of its inner folds' models. That steadies its pick of features, and keeps the scale
+    on which it was calibrated.
     Probabilities are for the class shares of the training rows, or for equal shares with `priors="equal"`.
-    A feature is divided by its standard deviation, or by `least_spread` if that is more.
+    Features enter as normal scores, shrunk where their standard deviation is under `least_spread`.
     """
 
     priors: str = "cohort"
@@ -65,24 +83,27 @@ class AutoClassifier(Classifier):
         X, codes = self._training_data(X, y, dtype=FLOATS)
         groups = np.arange(len(X)) if groups is None else np.asarray(groups)
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=FOLDS + 1).tolist()
-        table = (shared or SharedWork(X)).derive(Clipped, self.least_spread)
-        self.mean_, self.scale_ = table.mean, table.scale
+        table = (shared or SharedWork(X)).derive(NormalScores, self.least_spread)
+        self.knots_, self.scores_ = table.knots, table.scores
         held_out = grouped_folds(codes, groups, FOLDS, seeds.pop())
         folds = held_out or [(np.arange(len(X)), np.arange(len(X)))]
         in_mean, in_spread = class_differences(table, codes, folds)
-        linear = dict(dense_members(table, codes, folds)) | dict(
-            panel_members(table.values, codes, folds, in_mean)
-        )
+        linear = {"all features": dense_member(table, codes, folds)}
+        linear |= selecting_members(table.values, codes, folds, in_mean)
         votes = self._grow_forests(table.values, codes, folds, in_mean + SPREAD_WEIGHT * in_spread, seeds)
 
         tested = np.concatenate([test for _, test in folds])
         scores = np.stack([*(member.scores for member in linear.values()), votes])
-        blend = fit_blend(scores, codes[tested], groups[tested], held_out=bool(held_out))
+        priors = np.array([DENSE_PRIOR, *(selection.prior for selection in SELECTIONS), FOREST_PRIOR])
+        blend = fit_blend(scores, codes[tested], groups[tested], bool(held_out), priors)
         *slopes, self.forest_slope_ = blend.slopes.tolist()
         self.weights_ = np.tensordot(slopes, [member.weights for member in linear.values()], 1)
         self.intercepts_ = blend.offsets + np.dot(slopes, [member.intercepts for member in linear.values()])
-        if self.priors == "cohort":
-            self.intercepts_ += np.log(np.bincount(codes))
+        prior_odds = np.log(np.bincount(codes)) * (self.priors == "cohort")
+        self.intercepts_ += prior_odds
+        self.held_out_probabilities_ = (
+            blend.probabilities(scores, tested, len(X), prior_odds) if held_out else None
+        )
 
         used = [np.sqrt(sum(member.weights.T**2) * table.variance) for member in linear.values()]
         used.append(np.zeros(X.shape[1]))
@@ -106,8 +127,7 @@ class AutoClassifier(Classifier):
         return np.concatenate(votes)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        X = self._new_data(X, dtype=FLOATS)
-        X = clip(X - self.mean_, self.scale_)
+        X = interpolate(self._new_data(X, dtype=FLOATS), self.knots_, self.scores_)
         forests = zip(self.forests_, self.forest_features_, strict=True)
         votes = np.mean([forest.trees_.predict_proba(X[:, features]) for forest, features in forests], axis=0)
         # Row by row in double precision, so that a row's sum is the same in any batch.
@@ -115,38 +135,9 @@ class AutoClassifier(Classifier):
         return softmax(linear + self.intercepts_ + self.forest_slope_ * votes, axis=1)
 
 
-class Clipped:
-    """The features in standard deviations, within LIMIT. No label enters, so permutations share it."""
-
-    def __init__(self, X: np.ndarray, least_spread: float) -> None:
-        self.mean = X.mean(axis=0)
-        centred = X - self.mean
-        spread = np.sqrt(mean_squares(centred))
-        varies = (np.ptp(X, axis=0) > 0) & (spread > 1e-15)
-        self.scale = np.divide(1, spread.clip(least_spread), out=np.zeros_like(spread), where=varies)
-        self.values = clip(centred, self.scale)
-        squares = mean_squares(self.values)
-        self.variance = (squares - self.values.mean(axis=0) ** 2).clip(0)
-        sizes = sum(np.abs(self.values[rows]).sum(axis=0) for rows in chunks(*X.shape)) / len(X)
-        self.size_variance = (squares - sizes**2).clip(0)
-
-    @cached_property
-    def gram(self) -> np.ndarray:
-        # Single precision halves the time, and the penalties dwarf its rounding.
-        return self.values @ self.values.T
-
-
-def mean_squares(X: np.ndarray) -> np.ndarray:
-    """Of each column, without the copy of X that `var` makes."""
-    return np.einsum("ij,ij->j", X, X) / len(X)
-
-
-def clip(centred: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    centred *= scale
-    return centred.clip(-LIMIT, LIMIT, out=centred).astype(np.float32, copy=False)
-
-
-def class_differences(table: Clipped, codes: np.ndarray, folds: list[Split]) -> tuple[np.ndarray, np.ndarray]:
+def class_differences(
+    table: NormalScores, codes: np.ndarray, folds: list[Split]
+) -> tuple[np.ndarray, np.ndarray]:
     """Folds x features: the share of variance between the training side's classes, of values and of their sizes."""
     X = table.values
     members = np.zeros((len(folds), codes.max() + 1, len(X)), dtype=np.float32)
@@ -174,38 +165,39 @@ def best_first(values: np.ndarray, most: int) -> np.ndarray:
     return best[np.lexsort((best, -values[best]))]
 
 
-def dense_members(table: Clipped, codes: np.ndarray, folds: list[Split]) -> Iterator[tuple[str, Linear]]:
-    """Scored on the folds, then fitted on all rows."""
-    X = table.values
-    wide = X.shape[1] > len(X)
-    solve, inputs = (dual_ridge, table.gram) if wide else (ridge, X)
-    penalties = table.variance.sum() * np.array(DENSE_PENALTIES)
-    whole = (np.arange(len(X)), np.arange(0))
-    by_fold = [solve(inputs, codes, fold, penalties) for fold in [*folds, whole]]
-    for penalty, (*fits, final) in zip(DENSE_PENALTIES, zip(*by_fold, strict=True), strict=True):
-        weights = (final.weights.T.astype(np.float32) @ X).T if wide else final.weights
-        scores = np.concatenate([fit.scores for fit in fits])
-        yield f"all features, penalty {penalty:g}", Linear(scores, weights, final.intercepts)
+def dense_member(table: NormalScores, codes: np.ndarray, folds: list[Split]) -> Linear:
+    X, penalty = table.values, DENSE_PENALTY * table.variance.sum()
+    if X.shape[1] <= len(X):
+        fits = [ridge(X, codes, fold, penalty) for fold in folds]
+        return averaged(fits, [np.arange(X.shape[1])] * len(folds), X.shape[1])
+    fits = [dual_ridge(table.gram, codes, fold, penalty) for fold in folds]
+    on_rows = averaged(fits, [train for train, _ in folds], len(X))
+    return on_rows._replace(weights=(on_rows.weights.T.astype(np.float32) @ X).T)
 
 
-def panel_members(
+def selecting_members(
     X: np.ndarray, codes: np.ndarray, folds: list[Split], merits: np.ndarray
 ) -> Iterator[tuple[str, Linear]]:
     """Each fold's best features, penalised the less the better each separates the classes alone."""
-    ranked = [best_first(merit, max(PANELS)) for merit in merits]
+    ranked = [best_first(merit, max(selection.size for selection in SELECTIONS)) for merit in merits]
     columns = [X[:, best].astype(float) for best in ranked]
-    for size, penalty in PANELS.items():
-        fits, weights = [], np.zeros((X.shape[1], codes.max() + 1))
+    for size, power, penalty, _ in SELECTIONS:
+        fits = []
         for fold, values, merit, best in zip(folds, columns, merits, ranked, strict=True):
-            panel = best[:size]
-            emphasis = np.sqrt(len(panel) * shares(merit[panel]))
-            fits += ridge(values[:, :size] * emphasis, codes, fold, [penalty * len(fold[0])])
-            weights[panel] += fits[-1].weights * emphasis[:, None] / len(folds)
-        scores = np.concatenate([fit.scores for fit in fits])
-        yield (
-            f"best {size} features",
-            Linear(scores, weights, np.mean([fit.intercepts for fit in fits], axis=0)),
-        )
+            chosen = merit[best[:size]].astype(float)
+            emphasis = np.sqrt(len(chosen) * shares(chosen**power))
+            fit = ridge(values[:, :size] * emphasis, codes, fold, penalty * len(fold[0]))
+            fits.append(fit._replace(weights=fit.weights * emphasis[:, None]))
+        yield f"best {size} features", averaged(fits, [best[:size] for best in ranked], X.shape[1])
+
+
+def averaged(fits: list[Linear], inputs: list[np.ndarray], width: int) -> Linear:
+    """The mean of the folds' models, each of which weighs its own `inputs`, with all their held-out scores."""
+    weights = np.zeros((width, fits[0].weights.shape[1]))
+    for fit, own in zip(fits, inputs, strict=True):
+        weights[own] += fit.weights / len(fits)
+    intercepts = np.mean([fit.intercepts for fit in fits], axis=0)
+    return Linear(np.concatenate([fit.scores for fit in fits]), weights, intercepts)
 
 
 def build(context: Context) -> AutoClassifier:

@@ -1,6 +1,5 @@
-"""Ridge regression on class indicators, with the classes weighted equally, for several penalties at once."""
+"""Ridge regression on class indicators, with the classes weighted equally."""
 
-from collections.abc import Generator, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,19 +14,19 @@ class Linear(NamedTuple):
     intercepts: np.ndarray
 
 
-def ridge(X: np.ndarray, codes: np.ndarray, fold: Split, penalties: Iterable[float]) -> list[Linear]:
+def ridge(X: np.ndarray, codes: np.ndarray, fold: Split, penalty: float) -> Linear:
     train, test = fold
     share, roots, targets = balanced(codes[train])
     centre = share @ X[train]
     design = (X[train] - centre) * roots
     if design.shape[1] > len(design):  # the same weights, from the smaller system
-        solved = (design.T @ dual for dual in solutions(design @ design.T, targets, penalties))
+        weights = design.T @ solve(design @ design.T, targets, penalty)
     else:
-        solved = solutions(design.T @ design, design.T @ targets, penalties)
-    return [Linear((X[test] - centre) @ weights, weights, -centre @ weights) for weights in solved]
+        weights = solve(design.T @ design, design.T @ targets, penalty)
+    return Linear((X[test] - centre) @ weights, weights, -centre @ weights)
 
 
-def dual_ridge(gram: np.ndarray, codes: np.ndarray, fold: Split, penalties: Iterable[float]) -> list[Linear]:
+def dual_ridge(gram: np.ndarray, codes: np.ndarray, fold: Split, penalty: float) -> Linear:
     """As `ridge`, from X @ X.T. The weights are on the training rows: X[train].T @ weights is on the features."""
     train, test = fold
     share, roots, targets = balanced(codes[train])
@@ -37,12 +36,10 @@ def dual_ridge(gram: np.ndarray, codes: np.ndarray, fold: Split, penalties: Iter
     products -= (with_centre - with_centre @ share)[:, None]
     products *= roots
     products *= roots.T
-    fits = []
-    for solution in solutions(products, targets, penalties):
-        weights = roots * solution - np.outer(share, roots.T @ solution)
-        intercepts = -with_centre @ weights
-        fits.append(Linear(gram[np.ix_(test, train)] @ weights + intercepts, weights, intercepts))
-    return fits
+    solution = solve(products, targets, penalty)
+    weights = roots * solution - np.outer(share, roots.T @ solution)
+    intercepts = -with_centre @ weights
+    return Linear(gram[np.ix_(test, train)] @ weights + intercepts, weights, intercepts)
 
 
 def balanced(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -53,13 +50,10 @@ def balanced(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return share, roots, (np.eye(len(sizes))[codes] - 1 / len(sizes)) * roots
 
 
-def solutions(
-    products: np.ndarray, targets: np.ndarray, penalties: Iterable[float]
-) -> Generator[np.ndarray, None, None]:
-    for penalty in penalties:
-        penalised = products.copy(order="F")
-        penalised[np.diag_indices(len(products))] += penalty + 1e-9
-        _, solution, failed = dposv(penalised, targets, overwrite_a=True)
-        if failed:
-            raise np.linalg.LinAlgError("The penalised products are not positive definite.")
-        yield solution
+def solve(products: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
+    """Overwrites `products`, which is symmetric."""
+    products[np.diag_indices(len(products))] += penalty + 1e-9
+    _, solution, failed = dposv(products.T, targets, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The penalised products are not positive definite.")
+    return solution

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
-# The shape of a gamma prior on each member's weight. It keeps every weight above zero, so chance cannot
-# invert a ranking, and keeps the weights alike until enough subjects say otherwise.
-PRIOR_SHAPE = 0.3
+# The shape of a gamma prior on the sum of the members' weights. It keeps every weight above zero, so chance
+# cannot invert a ranking, and keeps the weights near their priors until enough subjects say otherwise.
+PRIOR_SHAPE = 4
 
 
 class Blend(NamedTuple):
@@ -18,11 +18,21 @@ class Blend(NamedTuple):
     offsets: np.ndarray
     weights: np.ndarray  # the slopes for scores of unit spread
 
+    def probabilities(
+        self, scores: np.ndarray, rows: np.ndarray, count: int, log_priors: np.ndarray
+    ) -> np.ndarray:
+        """Of `count` rows, from the members' scores of those at `rows`. The others get NaN."""
+        result = np.full((count, scores.shape[2]), np.nan)
+        result[rows] = softmax(np.tensordot(self.slopes, scores, 1) + self.offsets + log_priors, axis=1)
+        return result
 
-def fit_blend(scores: np.ndarray, codes: np.ndarray, groups: np.ndarray, held_out: bool) -> Blend:
+
+def fit_blend(
+    scores: np.ndarray, codes: np.ndarray, groups: np.ndarray, held_out: bool, priors: np.ndarray
+) -> Blend:
     """A logistic regression on `scores` (members x rows x classes) in which each subject counts once.
 
-    Scores that were not `held_out` only give the scale, and the members get equal weights.
+    Scores that were not `held_out` only give the scale, and the weights stay in proportion to `priors`.
     """
     members, _, classes = scores.shape
     subjects = np.unique(groups, return_inverse=True)[1]
@@ -37,19 +47,19 @@ def fit_blend(scores: np.ndarray, codes: np.ndarray, groups: np.ndarray, held_ou
     spreads = np.sqrt((share @ scores**2).mean(axis=1))
     scales = np.divide(1, spreads, out=np.zeros(members), where=spreads > 1e-9)
     scores *= scales[:, None, None]
-    truth = np.eye(classes)[codes]
+    truth, priors = np.eye(classes)[codes], priors / priors.sum()
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         weights, offsets = np.exp(point[:members]), point[members:]
         logs = log_softmax(np.tensordot(weights, scores, 1) + offsets, axis=1)
         residuals = evidence[:, None] * (np.exp(logs) - truth)
-        prior = PRIOR_SHAPE * (members * weights - point[:members]).sum() + offsets @ offsets / 2
-        by_weight = weights * np.tensordot(scores, residuals, 2) + PRIOR_SHAPE * (members * weights - 1)
+        prior = PRIOR_SHAPE * (weights - priors * point[:members]).sum() + offsets @ offsets / 2
+        by_weight = weights * np.tensordot(scores, residuals, 2) + PRIOR_SHAPE * (weights - priors)
         return prior - evidence @ (logs * truth).sum(axis=1), np.r_[
             by_weight, residuals.sum(axis=0) + offsets
         ]
 
-    start = np.r_[np.full(members, -np.log(members)), np.zeros(classes)]
+    start = np.r_[np.log(priors), np.zeros(classes)]
     point = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(-15, 5)] * len(start)).x
     weights = np.exp(point[:members])
     return Blend(weights * scales, point[members:] - (weights * scales) @ centres, weights)
