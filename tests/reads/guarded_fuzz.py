@@ -23,6 +23,8 @@ from bloodmark.reads.engine import collapse
 from bloodmark.reads.files import open_reads
 from bloodmark.reads.kits import kits
 from bloodmark.reads.options import Counting, Trimming
+from bloodmark.small_rnas import matching
+from bloodmark.small_rnas.reference import Rna
 
 PAGE = mmap.PAGESIZE
 PIECES = [
@@ -71,7 +73,7 @@ def guard_kernels(side):
     def grow_exactly(array, size):
         array.resize(max(size, len(array)), refcheck=False)
 
-    for module in (collapser, fastq, counting, trimming):
+    for module in (collapser, fastq, counting, trimming, matching):
         module.run_kernel = run_kernel
     # Small blocks put many records across their edges, and no spare room hides a stray access.
     collapser.grow, fastq.BLOCK_BYTES, fastq.LONGEST_RECORD = grow_exactly, 1500, 6000
@@ -132,6 +134,10 @@ def fuzz(folder, files, seed):
         with suppress(InputError):
             table, qc = collapse([path], settings, rng.choice([None, folder / "order"]), rng.choice([1, 2]))
             counting.count_features(table, Counting(k=rng.choice([3, 6, 11, 31])))
+            # The inserts' own ends as a reference put matches at both edges of its text.
+            ends = [part for insert in table.sequences()[:3] for part in (insert[:22], insert[10:90])]
+            matcher = matching.Matcher([Rna(f"r{i}", "other", part) for i, part in enumerate(ends) if part])
+            assert matcher.count(table, table.abundance(False)).sum() == qc["reads_kept"]
             lost = qc["adapter_only"] + qc["too_short"] + qc["low_quality"] + qc["too_long"]
             assert qc["reads_in"] == qc["reads_kept"] + lost
             if not settings.first:

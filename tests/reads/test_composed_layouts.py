@@ -7,9 +7,9 @@ import pytest
 from read_files import CATALOGUE, fastq, inserts, saved
 
 from bloodmark.reads.kits import kits
-from bloodmark.reads.mirnas import KNOWN_MIRNAS
+from bloodmark.reads.mirnas import anchors
 
-MIRNAS = [line for line in KNOWN_MIRNAS.read_text().splitlines() if not line.startswith("#")]
+MIRNAS = anchors()
 ADAPTERS = sorted({kit.adapter for kit in kits().values() if len(kit.adapter) > 8})
 LAYOUTS, READS = 100, 1500
 

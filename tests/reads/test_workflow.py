@@ -63,6 +63,16 @@ def test_each_sample_is_read_by_its_own_kit(study):
 
 
 @pytest.mark.slow
+def test_counts_are_added_without_rereading_a_file(study):
+    folder, qc = study
+    before = written_at(folder)
+    assert "hardly match" in features(folder, "--until", "counts").stderr, "these sequences are random"
+    composition = read_tsv(folder / "out/counts/composition.tsv")
+    assert composition.groupby("sample")["count"].sum().to_dict() == qc["reads_kept"].to_dict()
+    assert written_at(folder) == before
+
+
+@pytest.mark.slow
 def test_other_features_or_labels_reread_no_file(study):
     folder, qc = study
     before = written_at(folder)

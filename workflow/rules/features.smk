@@ -1,11 +1,41 @@
-# From collapsed reads or tables to the one matrix that every analysis reads.
+# From collapsed reads or tables to the one matrix that every analysis reads, and to the counts of small RNAs.
 
 if study.has_reads:
+    BY_NAME = READS.features == "molecules"
+
+    rule count_small_rnas:
+        input:
+            sequences=expand(SEQUENCES, sample=study.samples),
+            measured=expand(SAMPLE_QC, sample=study.samples),
+            fasta=FASTA_FILES,
+        output:
+            tables=directory("counts"),
+            counted=directory(SMALL_RNAS),
+        log:
+            "logs/count_small_rnas.log",
+        conda:
+            environment()
+        threads: 2
+        resources:
+            mem_mb=scaled(1500 + 2 * len(study.samples), per_input_mb=0.2),
+            runtime=scaled(10, per_input_mb=0.005),
+        params:
+            **arguments(samples=study.sheet.ids.tolist(), count=READS.count, annotation=NAMING),
+            replaced=fingerprint(study.config.annotation.fasta or []),
+        shell:
+            job("small_rnas:count_small_rnas")
+
+    rule counts:
+        input:
+            "counts",
+            "qc.tsv",
+        localrule: True
 
     rule count_kmers:
         input:
             sequences=expand(SEQUENCES, sample=study.samples),
             measured=expand(SAMPLE_QC, sample=study.samples),
+            fasta=FASTA_FILES if BY_NAME else [],
         output:
             matrix=directory(MATRIX),
             table="qc.tsv",
@@ -23,7 +53,9 @@ if study.has_reads:
                 samples=study.sheet.ids.tolist(),
                 counting=READS.model_dump(include={"features", "k", "max_features"}),
                 count=READS.count,
+                annotation=NAMING if BY_NAME else None,
             ),
+            replaced=fingerprint(BY_NAME and study.config.annotation.fasta or []),
         shell:
             job("count:count_kmers")
 

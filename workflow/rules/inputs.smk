@@ -25,6 +25,12 @@ PROTOCOLS = "work/protocols/{analysis}.parquet"
 SHUFFLES = "work/shuffles/{analysis}/{look}_{chunk}.json"
 SECTIONS = "work/sections/{analysis}/{part}"
 MIRBASE = "downloads/mirbase_mature.fa"
+SMALL_RNAS = "work/small_rnas" if study.has_reads else []
+
+# The user's part of the reference of small RNAs, and how it joins the shipped one.
+FASTA = study.config.annotation.fasta or list(filter(None, [study.simulated_references.get("fasta")]))
+FASTA_FILES = [MIRBASE] if study.config.annotation.mirbase else list(map(user_file, FASTA))
+NAMING = study.config.annotation.model_dump(include={"species", "shipped"})
 
 # What decides an analysis's rows and splits, so that adding a model refits no other.
 DESIGN_KEYS = {
@@ -197,7 +203,7 @@ def inputs_to_describe(wildcards):
     if wildcards.after == "splits":
         return {"whole": MATRIX}
     if wildcards.after == "audit":
-        return {"scores": scores, "qc": QC, "sections": audit_sections(name)}
+        return {"scores": scores, "qc": QC, "small_rnas": SMALL_RNAS, "sections": audit_sections(name)}
     return {
         "scores": scores,
         "records": fold_records(wildcards),
@@ -223,6 +229,7 @@ def inputs_to_describe_study(wildcards):
     samples = study.samples if study.has_reads and READS.engine == "tools" else []
     return {
         "qc": QC,
+        "small_rnas": SMALL_RNAS,
         "fastqc": expand("tool_reports/{sample}/{when}", sample=samples, when=["before", "after"]),
     }
 

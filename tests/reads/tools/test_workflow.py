@@ -87,6 +87,8 @@ def test_every_read_reaches_the_table_and_one_block(study):
         assert [block["count"].sum() for block in blocks] == sizes
         assert pd.concat(blocks).groupby("sequence")["count"].sum().to_dict() == whole.to_dict()
     assert not list(out.glob("work/**/*.fastq*"))
+    composition = read_tsv(out / "counts/composition.tsv").groupby("sample", sort=False)["count"].sum()
+    assert composition.tolist() == qc["reads_kept"].tolist()
 
 
 def test_the_report_links_fastqcs_pages(study):

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from bloodmark.archive.download import download
-from bloodmark.biomarkers.reference import read_reference
 from bloodmark.settings.archive import ArchiveSettings
+from bloodmark.small_rnas.fasta import read_fasta
 
 
 def fetch_mirbase(fasta: Path, url: str, archive: ArchiveSettings) -> None:
     download(url, fasta, archive)
-    read_reference(fasta)  # a server's error page must not be kept as the reference
+    read_fasta(fasta)  # a server's error page must not be kept as the reference

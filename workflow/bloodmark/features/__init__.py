@@ -1,1 +1,1 @@
-"""From collapsed reads to the matrix of k-mers or sequences."""
+"""From collapsed reads to the matrix of k-mers, sequences or named molecules."""

@@ -8,6 +8,7 @@ from bloodmark.errors import InputError
 from bloodmark.reads.native import run_kernel
 from bloodmark.reads.options import Counting
 from bloodmark.reads.table import CollapsedTable
+from bloodmark.small_rnas.matching import Matcher, of_the_sample
 
 LARGEST_DIRECT_K = 10  # up to here, an array with a count for every k-mer is the quickest
 KMERS_PER_PASS = 10_000_000  # so that the hash table stays within 270 MB
@@ -16,13 +17,16 @@ NAMES_AT_ONCE = 10_000
 
 
 class Row(NamedTuple):
-    keys: np.ndarray  # ascending: k-mers as numbers, or sequences as bytes
+    keys: np.ndarray  # ascending: k-mers as numbers, or sequences and molecules' names as bytes
     counts: np.ndarray
-    total: int  # also of the features beyond `max_features`
+    total: int  # also of the features beyond `max_features`, and of inserts that are no named molecule
 
 
-def count_features(table: CollapsedTable, counting: Counting) -> Row:
+def count_features(table: CollapsedTable, counting: Counting, matcher: Matcher | None = None) -> Row:
     weights = table.abundance(counting.molecules)
+    if counting.features == "molecules":
+        assert matcher is not None
+        return count_molecules(table, weights, matcher)
     if counting.features == "sequences":
         return count_sequences(table, weights, counting.max_features)
     return count_kmers(table, weights, counting.k, counting.max_features)
@@ -72,7 +76,17 @@ def count_sequences(table: CollapsedTable, weights: np.ndarray, most: int) -> Ro
     return Row(keys[order], weights[wanted[order]], int(weights.sum()))
 
 
+def count_molecules(table: CollapsedTable, weights: np.ndarray, matcher: Matcher) -> Row:
+    counts = matcher.count(table, weights)
+    wanted = np.flatnonzero(of_the_sample(matcher.biotypes) & (counts > 0))
+    keys = np.array([name.encode() for name in matcher.names[wanted].tolist()], "S")
+    order = np.argsort(keys)
+    return Row(keys[order], counts[wanted[order]], int(counts.sum()))
+
+
 def feature_names(keys: np.ndarray, counting: Counting) -> np.ndarray:
+    if counting.features == "molecules":
+        return np.array([key.decode() for key in keys.tolist()], str)
     if counting.features == "sequences":
         return keys
     bases, shifts = np.frombuffer(b"ACGT", np.uint8), 2 * np.arange(counting.k)[::-1]

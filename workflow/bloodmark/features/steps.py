@@ -2,8 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from bloodmark.dataset import Dataset
+from bloodmark.errors import InputError
 from bloodmark.features.counting import Row, count_features
 from bloodmark.features.stacking import stack_rows
 from bloodmark.reads.doubts import nearly_empty
@@ -19,6 +19,10 @@ from bloodmark.reads.fragments import compact, cut
 from bloodmark.reads.options import Counting
 from bloodmark.reads.qc import add_cohort_doubts, choose_unit, doubt_sentences, write_qc
 from bloodmark.reads.table import CollapsedTable, read_order, read_table, write_table
+from bloodmark.reads.threads import in_turns
+from bloodmark.small_rnas.composition import MIN_MATCHED_SHARE, OTHER_REFERENCE
+from bloodmark.small_rnas.matching import Matcher
+from bloodmark.small_rnas.reference import Reference, assemble, load_reference, save_reference
 
 ROWS_AHEAD = 32
 
@@ -33,7 +37,10 @@ def count_kmers(
     table: Path,
     qc: Path,
     threads: int,
+    annotation: dict[str, Any] | None = None,
+    fasta: Sequence[Path] = (),
 ) -> None:
+    """Only named molecules need `annotation` and `fasta`."""
     rows = {sample: json.loads(path.read_text()) for sample, path in zip(samples, measured, strict=True)}
     molecules, why = choose_unit(rows, count)
     chosen = Counting(**counting, molecules=molecules)
@@ -42,16 +49,24 @@ def count_kmers(
         print(f"Warning: {sentence}", file=sys.stderr)
     # A handful of reads would be scaled up to a confident profile. No analysis takes an empty row.
     emptied = {sequences[samples.index(sample)] for sample in nearly_empty(rows)}
+    by_name = chosen.features == "molecules"
+    matcher = keep_reference(assemble(fasta, **annotation or {})[0], matrix) if by_name else None
 
     def rows_of(path: Path) -> list[Row]:
-        row = count_features(read_table(path), chosen)
+        row = count_features(read_table(path), chosen, matcher)
         return [Row(row.keys[:0], row.counts[:0], 0) if path in emptied else row]
 
     counted = in_turns(rows_of, sequences, ROWS_AHEAD, threads)
     values, features, totals = stack_rows(counted, chosen, len(samples))
     messages = [why]
     kept = np.array([values.data[start:end].sum() for start, end in pairwise(values.indptr)])
-    if (kept < totals).any():
+    if by_name and kept.sum() < MIN_MATCHED_SHARE * totals.sum():
+        raise InputError(
+            f"Named molecules are to be the features (by reads.features, or because the model was trained on them), "
+            f"but only {kept.sum() / totals.sum():.1%} of the reads match the reference. {OTHER_REFERENCE} "
+            "For other reads, train on k-mers, with --set reads.features=kmers."
+        )
+    if not by_name and (kept < totals).any():
         messages.append(
             f"In {np.sum(kept < totals):,} of the libraries the rarest features were left out, to keep within the "
             f"{chosen.max_features:,} of reads.max_features. They held {1 - kept.sum() / totals.sum():.1%} of all counts."
@@ -61,6 +76,12 @@ def count_kmers(
         matrix
     )
     write_qc(rows, molecules, table, qc)
+
+
+def keep_reference(reference: Reference, matrix: Path) -> Matcher:
+    """It goes from the matrix into each saved model, which counts new reads by it."""
+    save_reference(reference, matrix)
+    return Matcher(reference)
 
 
 def cut_fragments(
@@ -80,6 +101,7 @@ def cut_fragments(
     counting = Counting(**notes["counting"])
     paths = np.array([f"{matrix}/{row}.parquet" for row in range(len(samples) * len(wanted))])
     matrix.mkdir(parents=True)
+    matcher = keep_reference(load_reference(whole), matrix) if counting.features == "molecules" else None
 
     def blocks_of(sample: int) -> Iterable[CollapsedTable]:
         if not orders:
@@ -91,7 +113,7 @@ def cut_fragments(
     def rows_of(sample: int) -> list[Row]:
         rows = []
         for row, block in enumerate(blocks_of(sample), start=sample * len(wanted)):
-            rows.append(count_features(block, counting))
+            rows.append(count_features(block, counting, matcher))
             if keep_reads:
                 write_table(compact(block), Path(paths[row]))
         return rows
@@ -100,13 +122,3 @@ def cut_fragments(
     values, features, totals = stack_rows(counted, counting, len(paths))
     ids, kept = np.repeat(samples, len(wanted)), paths if keep_reads else None
     Dataset("reads", values, features, ids, totals=totals, sequences=kept, notes=notes).save(matrix)
-
-
-def in_turns(
-    rows_of: Callable[[Any], list[Row]], samples: Sequence[Any], ahead: int, threads: int
-) -> Iterator[Row]:
-    """Every sample's rows, with no more than `ahead` samples in memory."""
-    with ThreadPoolExecutor(threads) as pool:
-        for start in range(0, len(samples), ahead):
-            for rows in pool.map(rows_of, samples[start : start + ahead]):
-                yield from rows

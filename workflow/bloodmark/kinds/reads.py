@@ -1,4 +1,4 @@
-"""Sequencing reads, as counts of k-mers or of distinct sequences."""
+"""Sequencing reads, as counts of k-mers, distinct sequences or named molecules."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,10 @@ class Reads(Counts):
     input_types = ("reads", "counts", "numeric")
     table = None
     fill = None
-    max_stride = 8  # one read gives many k-mers, which all say the same
+
+    def max_stride(self, data: Dataset) -> int:
+        """One read gives many k-mers, which all say the same, but only one molecule."""
+        return 1 if data.notes.get("counting", {}).get("features") == "molecules" else 8
 
     def usable(self, data: Dataset, settings: PreprocessSettings) -> np.ndarray:
         return most_abundant(data, often_seen(data, settings.min_samples), settings.max_features)

@@ -29,7 +29,8 @@ class Collapser:
         self.pairs = np.zeros(0, np.int64)
         self.repeated: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def add(self, inserts: Block, umis: np.ndarray) -> None:
+    def add(self, inserts: Block, umis: np.ndarray) -> np.ndarray:
+        """Returns the number of each insert's sequence."""
         self.make_room(len(inserts), int(inserts.lengths.sum()))
         numbers = np.empty(len(inserts), np.int32)
         self.size = run_kernel(
@@ -51,6 +52,7 @@ class Collapser:
             self.add_pairs(numbers.astype(np.int64) << 32 | umis - NO_UMI, inserts.counts)
         elif self.order:
             self.order.write(numbers.data)
+        return numbers
 
     def add_pairs(self, pairs: np.ndarray, counts: np.ndarray) -> None:
         end = self.tagged + len(pairs)

@@ -1,15 +1,16 @@
 """Where known miRNAs lie in reads, which shows where the inserts start and end."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from bloodmark.paths import RESOURCES
+from bloodmark.paths import SMALL_RNAS
 from bloodmark.reads.blocks import Block
 from bloodmark.reads.words import WordIndex
 
-KNOWN_MIRNAS = RESOURCES / "mirnas.txt"
+ANCHOR = "anchor"  # ends the titles of the shipped miRNAs that are looked for
 SEED = 16  # a miRNA is known by this many of its first bases
 # One or two may be pieces of longer RNAs, or be cut otherwise in this tissue or species.
 FEW, MANY = 3, 10
@@ -18,10 +19,14 @@ FEW, MANY = 3, 10
 GAP_QUANTILE = 0.3
 
 
+def anchors() -> list[str]:
+    return sorted(re.findall(f" {ANCHOR}\n([ACGT]+)", SMALL_RNAS.read_text()))
+
+
 @cache
 def known_mirnas() -> tuple[WordIndex, np.ndarray]:
     """Their seeds, and a row of letters for each."""
-    mirnas = sorted(line for line in KNOWN_MIRNAS.read_text().splitlines() if not line.startswith("#"))
+    mirnas = anchors()
     letters = np.array(mirnas, "S").view(np.uint8).reshape(len(mirnas), -1)
     return WordIndex(mirna[:SEED] for mirna in mirnas), letters
 

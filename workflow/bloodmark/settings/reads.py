@@ -33,8 +33,8 @@ class ReadSettings(Settings):
     """Longer inserts are dropped. 26 keeps little but miRNAs."""
     first: float | None = Field(Trimming.first, gt=0, le=1e15)
     """Read only the start of each run: this many raw reads or, below 1, this fraction of them."""
-    features: Literal["kmers", "sequences"] = "kmers"
-    """What is counted: stranded k-mers, or each distinct insert."""
+    features: Literal["kmers", "sequences", "molecules"] = "kmers"
+    """What is counted: stranded k-mers, each distinct insert, or the named small RNAs of `counts/`."""
     k: int = Field(Counting.k, ge=3, le=31)
     """The length of the k-mers."""
     count: Literal["auto", "reads", "molecules"] = "auto"
@@ -42,7 +42,7 @@ class ReadSettings(Settings):
     90% of the reads that reach its adapter."""
     max_features: int = Field(Counting.max_features, ge=1)
     """Each sample keeps at most this many features: those above the lowest count that allows it. The default holds
-    every 9-mer; for `sequences` it is 50,000."""
+    every 9-mer; for `sequences` it is 50,000. Named molecules are all kept."""
 
     @model_validator(mode="before")
     @classmethod

@@ -5,7 +5,7 @@ from typing import get_type_hints
 import llvmlite.binding as llvm
 from numba import cfunc, types
 
-from bloodmark.reads.kernels import collapse, fastq, kmers, trim, words
+from bloodmark.reads.kernels import collapse, fastq, kmers, matching, trim, words
 from bloodmark.reads.kernels.vectors import numba_type
 
 KERNELS = (
@@ -17,6 +17,8 @@ KERNELS = (
     collapse.move_slots,
     kmers.count_kmers,
     words.find_words,
+    matching.index_seeds,
+    matching.match_inserts,
 )
 C_LIBRARY = ("llvm.", "memcpy", "memmove", "memset")
 

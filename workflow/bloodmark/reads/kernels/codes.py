@@ -15,3 +15,7 @@ DIMER_SPAN, DIMER_PROBE, EXACT_PROBE = 21, 15, 12
 WHOLE_ADAPTER = 10  # a read that shows this many of its bases is no artefact
 PROFILE_LENGTH = 320  # positions that QC follows; a multiple of 64
 NO_UMI = -1
+
+# Matching inserts to a reference. A match's cost counts its differences in steps that no shift of its ends reaches.
+DIFFERENCE, MIN_MATCHED, MAX_SHIFT = 64, 16, 4
+UNKNOWN = ord("?")  # a base beside a mature RNA that no hairpin gives

@@ -15,8 +15,6 @@ CURE = "Give a FASTA file of DNA or RNA, such as miRBase's mature.fa."
 CHECKED_LINES = 2000
 MAX_BYTES = 100_000_000
 
-Reference = list[tuple[str, str]]  # names and sequences
-
 
 def check_reference_size(path: Path, size: int) -> None:
     if size > MAX_BYTES:
@@ -37,31 +35,31 @@ def lines_of(path: Path, most: int | None) -> Iterator[str]:
             yield line
 
 
-def read_reference(path: Path, most_lines: int | None = None) -> Reference:
-    """Each record's first word, and its sequence as upper-case DNA.
+def read_fasta(path: Path, most_lines: int | None = None) -> list[tuple[list[str], str]]:
+    """The words of each record's title, and its sequence as upper-case DNA.
 
     Biopython's parser cannot name a bad line, and importing it would slow every start of the workflow.
     """
-    records: list[tuple[str, list[str]]] = []
+    records: list[tuple[list[str], list[str]]] = []
     for number, line in enumerate(lines_of(path, most_lines), start=1):
-        place, text = f"{path}, line {number}", line.strip()
+        text = line.strip()
         if text.startswith(">"):
             if text == ">":
-                raise InputError(f"{place}: the record has no name. Put one after the '>'.")
-            records.append((text[1:].split()[0], []))
+                raise InputError(f"{path}, line {number}: the record has no name. Put one after the '>'.")
+            records.append((text[1:].split(), []))
         elif text and not text.startswith((";", "#")):
             if not records:
-                raise InputError(f"{place}: the first record does not start with '>'. {CURE}")
+                raise InputError(f"{path}, line {number}: the first record does not start with '>'. {CURE}")
             bases = "".join(text.split()).upper().replace("U", "T")
             if stray := NOT_A_BASE.search(bases):
-                raise InputError(f"{place}: {stray[0]!r} is not a base. {CURE}")
+                raise InputError(f"{path}, line {number}: {stray[0]!r} is not a base. {CURE}")
             records[-1][1].append(bases)
     if not any(parts for _, parts in records):
         raise InputError(f"{path} holds no sequence. {CURE}")
-    return [(name, "".join(parts)) for name, parts in records if parts]
+    return [(words, "".join(parts)) for words, parts in records if parts]
 
 
 def check_reference(path: Path) -> None:
     """Refuse the wrong kind of file before any work, from its start."""
     check_reference_size(path, path.stat().st_size)
-    read_reference(path, CHECKED_LINES)
+    read_fasta(path, CHECKED_LINES)
