@@ -48,6 +48,4 @@ def test_a_small_but_consistent_difference_in_haemolysis_is_a_caution(data):
 def test_haemolysis_is_found_under_either_database_s_names(steady):
     names = ["Hsa-Mir-451_5p", "Hsa-Mir-451_3p*", "Hsa-Mir-23-P1_5p*", "Hsa-Mir-23-P2_3p", steady]
     counts = np.tile(np.float32([8e5, 7e5, 6e5, 5e5, 1e5]), (4, 1))
-    assert haemolysis_factor(dataset("counts", counts, names)).values.tolist() == pytest.approx(
-        [2.5] * 4, abs=0.01
-    )
+    assert haemolysis_factor(dataset("counts", counts, names)).values.tolist() == pytest.approx([3] * 4)

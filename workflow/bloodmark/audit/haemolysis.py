@@ -4,40 +4,27 @@ import re
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from bloodmark.audit.factors import Factor
 from bloodmark.dataset import Dataset
 from bloodmark.kinds import kind_named
 
-# Each marker's names in tables, and a stretch that all its isomiRs share. miR-23b differs at the last base.
-# MirGeneDB calls miR-23a Mir-23-P1 in release 2.0, and Mir-23-P3 later.
+# Each marker's names. MirGeneDB calls miR-23a Mir-23-P1 in release 2.0, and Mir-23-P3 later.
 MARKERS = (
-    (re.compile(r"(?i)([a-z]{3}.)?mir.?451a?(.5p)?$|MIMAT0001631$"), "ACCGTTACCATTACTG"),
-    (re.compile(r"(?i)([a-z]{3}.)?mir.?23(a(.3p)?|-P[13]_3p)$|MIMAT0000078$"), "CACATTGCCAGGGATTT"),
+    re.compile(r"(?i)([a-z]{3}.)?mir.?451a?(.5p)?$|MIMAT0001631$"),
+    re.compile(r"(?i)([a-z]{3}.)?mir.?23(a(.3p)?|-P[13]_3p)$|MIMAT0000078$"),
 )
 
 
 def haemolysis_factor(data: Dataset) -> Factor | None:
-    """log2(miR-451a / miR-23a-3p) of each row, if most samples hold both."""
-    if data.sequences is not None:
-        paths, rows = np.unique(data.sequences, return_inverse=True)
-        counts = np.array([count_in_library(path) for path in paths], dtype=float)[rows]
-    else:
-        names, kind = data.features.tolist(), kind_named(data.kind)
-        columns = [np.flatnonzero([bool(pattern.match(name)) for name in names]) for pattern, _ in MARKERS]
-        levels = [kind.rna_abundance(data, own) if len(own) else None for own in columns]
-        if any(level is None for level in levels):
-            return None
-        counts = np.nan_to_num(np.array(levels).T).clip(0)
+    """log2(miR-451a / miR-23a-3p) of each row of a table or of named molecules, if most samples hold both."""
+    names, kind = data.features.tolist(), kind_named(data.kind)
+    columns = [np.flatnonzero([bool(pattern.match(name)) for name in names]) for pattern in MARKERS]
+    levels = [kind.rna_abundance(data, own) if len(own) else None for own in columns]
+    if any(level is None for level in levels):
+        return None
+    counts = np.nan_to_num(np.array(levels, float).T).clip(0)
     if (counts > 0).all(axis=1).mean() < 0.5:
         return None
-    red, steady = np.log2(counts + counts[counts > 0].min() / 2).T
+    red, steady = np.log2(np.maximum(counts, counts[counts > 0].min() / 2)).T
     return Factor("haemolysis", "measured", pd.Series(red - steady))
-
-
-def count_in_library(path: str) -> list[int]:
-    table = pq.read_table(path, columns=["sequence", "count"])
-    found = (table["count"].filter(pc.match_substring(table["sequence"], core)) for _, core in MARKERS)
-    return [pc.sum(counts, min_count=0).as_py() for counts in found]

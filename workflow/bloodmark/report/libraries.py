@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
@@ -106,27 +107,32 @@ def draw_fates(page: Section, table: pd.DataFrame) -> None:
         .reindex(columns=["sample", *FATES])
         .fillna(0)
     )
-    is_named = len(fates) <= MAX_NAMED
     with page.figure(
         "read_fates", fates, "Each library's reads, and why any were dropped.", (7, 3.4)
     ) as figure:
         axes = figure.subplots()
-        edges, below = np.arange(len(fates) + 1) + 0.5, np.zeros(len(fates))
-        for column, name in FATES.items():
-            if fates[column].any():
-                above = below + fates[column].to_numpy(float)
-                axes.stairs(
-                    above, edges, baseline=below, fill=True, label=name, color=f"C{list(FATES).index(column)}"
-                )
-                below = above
-        if is_named:
-            axes.vlines(edges, 0, below.max(), color="white", linewidth=1)
-            axes.set_xticks(
-                edges[:-1] + 0.5, [shortened(name, 20) for name in fates["sample"]], rotation=90, fontsize=7
-            )
-        axes.set(xlabel="Library, deepest first", ylabel="Reads", xlim=edges[[0, -1]], ylim=(0, None))
+        draw_stacks(
+            axes, fates.set_index("sample").rename(columns=FATES), [f"C{x}" for x in range(len(FATES))]
+        )
+        axes.set(xlabel="Library, deepest first", ylabel="Reads")
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
         figure.legend(loc="outside upper center", ncols=len(FATES))
+
+
+def draw_stacks(axes: Axes, layers: pd.DataFrame, colours: list[str]) -> None:
+    """A bar for each row, which is indexed by its sample, with a layer for each column."""
+    edges, below = np.arange(len(layers) + 1) + 0.5, np.zeros(len(layers))
+    for (name, heights), colour in zip(layers.items(), colours, strict=True):
+        if heights.any():
+            above = below + heights.to_numpy(float)
+            axes.stairs(above, edges, baseline=below, fill=True, label=name, color=colour)
+            below = above
+    if len(layers) <= MAX_NAMED:
+        axes.vlines(edges, 0, below.max(), color="white", linewidth=1)
+        axes.set_xticks(
+            edges[:-1] + 0.5, [shortened(name, 20) for name in layers.index], rotation=90, fontsize=7
+        )
+    axes.set(xlim=edges[[0, -1]], ylim=(0, None))
 
 
 def profile(table: pd.DataFrame, column: str, first: int) -> pd.DataFrame:
