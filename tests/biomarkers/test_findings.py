@@ -1,6 +1,5 @@
 """Biomarkers from folds that were really fitted, for each kind of data."""
 
-import json
 from dataclasses import replace
 from unittest.mock import Mock
 
@@ -9,25 +8,27 @@ import pandas as pd
 import pytest
 from cohorts import cohort
 from genotype_cohorts import genotypes
-from in_process import validate
+from helpers import read_tsv
+from in_process import read_libraries, validate
 from scipy.sparse import csr_array
 from sklearn.metrics import roc_auc_score
 
 from bloodmark.biomarkers import section
 from bloodmark.biomarkers.ranking import stability
-from bloodmark.biomarkers.reference import read_reference
 from bloodmark.biomarkers.smallest_panel import smallest_panel
-from bloodmark.dataset import Dataset
-from bloodmark.features.steps import count_kmers
 from bloodmark.kinds import kind_named
 from bloodmark.models.registry import MODELS
-from bloodmark.reads.options import Trimming
-from bloodmark.reads.steps import collapse_reads
 from bloodmark.simulate.reads import vary, write_library
+from bloodmark.simulate.small_rnas import unrelated_mirnas
+from bloodmark.small_rnas.fasta import read_fasta
 
 pytestmark = pytest.mark.xdist_group("biomarkers")
 PLANTED = {f"f{column}" for column in range(5)}
 TRUSEQ = "TGGAATTCTCGGGTGCCAAGG"
+
+
+def read_reference(path):
+    return [(words[0], sequence) for words, sequence in read_fasta(path)]
 
 
 def models_for(kind):
@@ -36,19 +37,6 @@ def models_for(kind):
         name for name, model in MODELS.items() if set(model.input_types) & set(kind_named(kind).input_types)
     ]
     return [{"model": name, "params": quick.get(name, {})} for name in suited]
-
-
-def read_libraries(files, folder, **counting):
-    """`files` gives each sample's reads."""
-    tables, measured = ([folder / f"{sample}.{suffix}" for sample in files] for suffix in ("parquet", "json"))
-    for path, table, qc in zip(files.values(), tables, measured, strict=True):
-        if not table.exists():
-            collapse_reads([path], Trimming(), table, qc, 1)
-    saved = folder / f"features{len(json.dumps(counting))}"
-    count_kmers(
-        tables, measured, list(files), counting, "auto", saved, folder / "qc.tsv", folder / "qc.json", 1
-    )
-    return Dataset.load(saved)
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +72,11 @@ def libraries(mirbase, tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("counting", "models"),
-    [({}, ["auto", "mlp", "lda_rf"]), ({"k": 6}, ["logistic"]), ({"features": "sequences"}, ["logistic"])],
+    [
+        ({}, ["auto", "mlp", "lda_rf"]),
+        ({"k": 6}, ["logistic"]),
+        ({"features": "sequences"}, ["logistic"]),
+    ],
 )
 def test_nine_of_ten_planted_mirnas_are_among_the_top_fifteen(libraries, mirbase, tmp_path, counting, models):
     read, planted, novel = libraries
@@ -117,20 +109,52 @@ def test_parkinsons_biomarkers_have_mirbase_names(data, mirbase, tmp_path, monke
     source = data / "reads/parkinson_collapsed"
     sheet = pd.read_csv(source / "samples.tsv", sep="\t")
     reads = read_libraries(dict(zip(sheet["sample"], source / sheet["reads"], strict=True)), tmp_path)
-    table, _ = validate(reads, tmp_path, ["logistic"], source / "samples.tsv").biomarkers(mirbase)
+    table, _ = validate(reads, tmp_path, ["logistic"], source / "samples.tsv").biomarkers()
     assert table.columns[:6].tolist() == ["analysis", "model", "feature", "name", "importance", "stability"]
-    assert table["name"].head(20).isin(dict(read_reference(mirbase))).sum() >= 18
+    assert table["parent"].fillna(table["name"]).head(20).isin(dict(read_reference(mirbase))).sum() >= 18
     assert table["feature"].head(20).str.len().min() >= 16
     assert {"biomarker_plots", "biomarker_heat_map"} <= {
         path.stem for path in tmp_path.glob("biomarkers/*.png")
     }
     _, _, drawn, titles, *_ = heat_map.call_args.args
-    rows = table.set_index("feature").loc[drawn.columns].assign(title=titles).dropna(subset="name")
-    assert set(rows["variant"].isna()) == {True, False}
-    assert (rows["title"] == rows["name"]).equals(rows["variant"].isna()), "only the miRNA has its plain name"
+    counts = read_tsv(tmp_path / "counts/mirna.tsv").set_index("name")
+    cpm = counts * 1e6 / sheet.set_index("sample")["read_count"]
+    wholes = table[table["name"].isin(cpm.index)].set_index("name")
+    assert wholes["mean_cpm"].to_numpy() == pytest.approx(cpm.mean(axis=1)[wholes.index].to_numpy(), rel=0.01)
+    plain = [title for title in titles if title in cpm.index]
+    assert 0 < len(plain) < len(titles)
+    for title in plain:
+        assert drawn[title].droplevel("label").corr(np.log2(cpm.loc[title] + 1)) > 0.999, "the whole miRNA"
 
 
-def test_without_a_reference_an_adapter_dimer_leads_with_a_caution(tmp_path):
+@pytest.mark.parametrize("counting", [{}, {"features": "sequences"}])
+def test_a_variant_that_changes_alone_is_named_as_one_beside_its_parent(tmp_path, counting):
+    rng, mirnas = np.random.default_rng(0), unrelated_mirnas(30)
+    changed, steady = list(mirnas)[:2]
+    sequences = [*mirnas.values(), mirnas[changed][:-1], mirnas[steady][:10] + "C" + mirnas[steady][11:]]
+    labels = {f"s{number}": ("control", "case")[number % 2] for number in range(20)}
+    for sample, label in labels.items():
+        shares = np.r_[0.2, np.ones(29), 0.1, 0.01]
+        shares[[0, 30, 31]] *= 4 if label == "case" else 1
+        counts = rng.poisson(vary(shares, 0.3, rng) * 1e6)
+        pd.DataFrame({"sequence": sequences, "count": counts}).to_csv(tmp_path / f"{sample}.csv", index=False)
+    reads = read_libraries({sample: tmp_path / f"{sample}.csv" for sample in labels}, tmp_path, **counting)
+    sheet = pd.DataFrame({"sample": labels.keys(), "label": labels.values()})
+    table = (
+        validate(replace(reads, sheet=sheet), tmp_path, ["logistic"])
+        .biomarkers()[0]
+        .head(2)
+        .set_index("type")
+    )
+    whole, variant = table.loc["molecule"], table.loc["isomiR"]
+    assert (whole["name"], whole["feature"]) == (changed, mirnas[changed])
+    assert (variant["name"], variant["parent"]) == (f"{steady} (T11C)", steady)
+    assert [whole["log2_fold_change"], variant["log2_fold_change"]] == pytest.approx([2, 2], abs=0.4)
+    assert abs(variant["parent_log2_fold_change"]) < 0.5
+    assert variant["parent_mean_cpm"] > 20 * variant["mean_cpm"]
+
+
+def test_among_unnamed_sequences_an_adapter_dimer_leads_with_a_caution(tmp_path):
     rng = np.random.default_rng(0)
     sequences = ["".join(rng.choice(list("ACGT"), 22)) for _ in range(40)] + ["ACG" + TRUSEQ[2:]]
     labels = {f"s{number}": "ab"[number % 2] for number in range(12)}
@@ -142,7 +166,7 @@ def test_without_a_reference_an_adapter_dimer_leads_with_a_caution(tmp_path):
     table, text = validate(replace(reads, sheet=sheet), tmp_path, ["logistic"]).biomarkers()
     assert table.loc[0, ["feature", "adapter"]].tolist() == [sequences[-1], TRUSEQ]
     assert table["adapter"].count() == 1
-    assert "Caution: adapter sequence" in text and "annotation.fasta" in text
+    assert "Caution: adapter sequence" in text
 
 
 def test_every_model_of_a_table_ranks_a_planted_feature_first(tmp_path):
@@ -185,7 +209,10 @@ def test_a_table_of_sequences_is_named_by_the_reference(mirbase, tmp_path):
         counts, features=np.array([*(bases.replace("T", "U") for _, bases in records), "spike-in"])
     )
     table = validate(counts, tmp_path, ["logistic"]).findings(mirbase).table.set_index("feature")
-    assert table.loc[counts.features, "name"].tolist() == [*(name for name, _ in records), "spike-in"]
+    assert table.loc[counts.features, "name"].tolist() == [
+        *(f"{name} (canonical form)" for name, _ in records),
+        "spike-in",
+    ]
 
 
 @pytest.mark.parametrize("features", [20, 100])
@@ -225,6 +252,16 @@ def test_a_model_that_uses_nothing_lists_nothing(tmp_path):
     flat = cohort(features=3)
     table, _ = validate(replace(flat, values=np.ones((30, 3))), tmp_path, ["tree"]).biomarkers()
     assert table.empty
+
+
+@pytest.mark.parametrize("features", ["kmers", "molecules"])
+def test_a_model_of_reads_that_uses_nothing_lists_nothing(tmp_path, features):
+    files = {f"s{number}": tmp_path / f"{number}.csv" for number in range(6)}
+    for path in files.values():
+        path.write_text("sequence,count\nTAGCTTATCAGACTGATGTTGA,100\n")
+    sheet = pd.DataFrame({"sample": files.keys(), "subject": files.keys(), "label": list("ababab")})
+    reads = replace(read_libraries(files, tmp_path, features=features), sheet=sheet)
+    assert validate(reads, tmp_path, ["tree"]).findings().table.empty
 
 
 def test_stability_is_the_share_of_folds_that_rank_a_feature_highly():

@@ -48,7 +48,8 @@ rule biomarkers:
         matrix=matrix_of,
         design=DESIGN,
         records=fold_records,
-        fasta=user_file(MIRBASE if study.config.annotation.mirbase else study.reference("fasta")),
+        small_rnas=SMALL_RNAS,
+        fasta=FASTA_FILES,
         probe_map=user_file(study.reference("probe_map")),
     output:
         folder=directory("work/sections/{analysis}/biomarkers"),
@@ -61,7 +62,7 @@ rule biomarkers:
         mem_mb=scaled(2000, per_input_mb=4),
         runtime=scaled(30, per_input_mb=0.05),
     params:
-        **about_analysis(owners=fold_owners, annotation={"species": study.config.annotation.species}),
-        replaced=fingerprint([study.config.annotation.fasta, study.config.annotation.probe_map]),
+        **about_analysis(owners=fold_owners, annotation=NAMING),
+        replaced=fingerprint([*(study.config.annotation.fasta or []), study.config.annotation.probe_map]),
     shell:
         job("biomarkers:name_biomarkers")

@@ -10,10 +10,10 @@ from Bio.Seq import reverse_complement
 from scipy.sparse import csr_array
 
 from bloodmark.biomarkers.naming import name_sequences
-from bloodmark.biomarkers.reference import Reference
 from bloodmark.dataset import Dataset
 from bloodmark.matrices import per_million
 from bloodmark.reads.kits import kits
+from bloodmark.small_rnas.matching import Matcher
 
 WORD = 8
 MAX_WORDS_LOST = 2 * WORD
@@ -59,29 +59,28 @@ def adapter_matches(sequences: Sequence[str]) -> list[str]:
     return [next(matches(sequence), "") for sequence in sequences]
 
 
-def describe_sequences(counts: Dataset, reference: Reference, species: str) -> pd.DataFrame:
+def describe_sequences(counts: Dataset, matcher: Matcher) -> pd.DataFrame:
     """A row for each of the catalogue's sequences. Those of one `molecule` are its isomiRs and misreadings."""
     table = pd.DataFrame(
         {"feature": counts.features, "mean_cpm": per_million(counts) @ counts.values / len(counts)}
     )
-    table = table.assign(name="", type="candidate", variant="", also_matches="")
-    if reference:
-        table.update(name_sequences(counts.features.tolist(), reference, species))
-    # Fragments of one long RNA are different molecules, so they are grouped by sequence as unnamed ones are.
-    loose = table[table["type"].isin(["candidate", "fragment"])].sort_values(
-        "mean_cpm", ascending=False, kind="stable"
+    table = (
+        table.join(name_sequences(counts.features.tolist(), matcher)).fillna({"type": "candidate"}).fillna("")
     )
+    unnamed = table[table["name"] == ""].sort_values("mean_cpm", ascending=False, kind="stable")
     table["molecule"] = table["name"]
-    table.loc[loose.index, "molecule"] = cluster(loose["feature"].tolist())
+    table.loc[unnamed.index, "molecule"] = cluster(unnamed["feature"].tolist())
     return table
 
 
-def molecule_counts(counts: Dataset, molecule_of: pd.Series) -> Dataset:
-    """Sums the first columns, one for each entry of `molecule_of`."""
-    codes, names = pd.factorize(molecule_of)
-    summing = csr_array((np.ones(len(codes), np.float32), (np.arange(len(codes)), codes)))
-    values = np.ascontiguousarray(counts.values[:, : len(codes)] @ summing)
-    return replace(counts, values=values, features=np.array(names, str))
+def with_candidates(named: Dataset, counts: Dataset, sequences: pd.DataFrame) -> Dataset:
+    """The named molecules, then the unnamed ones, summed from the columns of `counts` that `sequences` describes."""
+    unnamed = sequences.loc[sequences["name"] == "", "molecule"]
+    codes, leaders = pd.factorize(unnamed)
+    shape = (len(counts.features), len(leaders))
+    summing = csr_array((np.ones(len(codes), np.float32), (unnamed.index, codes)), shape)
+    values = np.hstack([named.values, counts.values @ summing])
+    return replace(named, values=values, features=np.array([*named.features, *leaders], str), notes={})
 
 
 def carriers(features: Sequence[str], sequences: pd.DataFrame, k: int | None) -> csr_array:

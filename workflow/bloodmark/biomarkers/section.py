@@ -10,6 +10,7 @@ from bloodmark.display.scores import score_text
 from bloodmark.display.section import Section
 from bloodmark.errors import listed
 from bloodmark.kinds.genotypes import COPIES
+from bloodmark.small_rnas.reference import SPIKE_IN
 from bloodmark.validation.cohort import Cohort
 from bloodmark.wording import counted
 
@@ -17,7 +18,7 @@ LISTED, PLOTTED, MAPPED = 15, 12, 30
 SHOWN = [
     "name",
     "feature",
-    "variant",
+    "mean_cpm",
     "importance",
     "stability",
     "direction",
@@ -25,6 +26,7 @@ SHOWN = [
     "effect_size",
     "auroc",
 ]
+BESIDE_PARENT = ["name", "mean_cpm", "parent_mean_cpm", "effect_size", "parent_effect_size"]
 # A loss of AUROC beyond this is worth a warning even where the cohort is too small to prove it.
 NOTABLE_LOSS = 0.03
 
@@ -39,22 +41,28 @@ def show_biomarkers(part: Section, model: str, found: BiomarkerTable) -> None:
         "whole cohort, in which these were picked, so expect smaller values in new subjects. A model that scores "
         "at chance still has a ranking, which then means nothing."
     )
-    shown = table[SHOWN] if found.sequences is not None else table[SHOWN].drop(columns="variant")
+    shown = table[SHOWN] if found.sequences is not None else table[SHOWN].drop(columns="mean_cpm")
     if (shown["name"] == shown["feature"]).all():
         shown = shown.drop(columns="name")
     part.table("biomarkers", shown, "biomarkers.tsv has every model's, with more columns.", LISTED)
     top = table.head(MAPPED)
+    show_variants(part, top)
     if len(adapters := top.loc[top["adapter"] != "", "feature"]):
         part.text(
             f"Caution: adapter sequence is among the top {MAPPED}, in {listed(adapters, 3)}. The model may be "
             "telling library preparations apart. Check `adapter_left` in qc.tsv."
         )
-    top = top[top["feature"].isin(levels.values.columns)]
+    if len(spiked := top.loc[top["biotype"] == SPIKE_IN, "name"]):
+        part.text(
+            f"Caution: a spike-in is among the top {MAPPED}: {listed(spiked, 3)}. The model may be reading how much "
+            "RNA each sample yielded. With reads.features: molecules, no model sees the spike-ins' counts."
+        )
+    top = top[top["measured"].isin(levels.values.columns)]
     if top.empty:
         return
-    subjects = subject_medians(levels.values[top["feature"]], found.cohort.data)
-    titles = [title_of(row.name or row.feature, row.variant) for row in top.itertuples()]
-    units = [levels.label(feature) for feature in top["feature"]]
+    subjects = subject_medians(levels.values[top["measured"]], found.cohort.data)
+    titles = [row.name or row.feature for row in top.itertuples()]
+    units = [levels.label(feature) for feature in top["measured"]]
     caption = "The leading biomarkers by class."
     if levels.unit != COPIES:
         caption += " A point is a subject's median, and a line the class's."
@@ -66,9 +74,14 @@ def show_biomarkers(part: Section, model: str, found: BiomarkerTable) -> None:
     draw_heat_map(part, "biomarker_heat_map", scaled, titles, "z-score", caption)
 
 
-def title_of(name: str, variant: str) -> str:
-    """A variant can be rare, and change where its parent does not, so it never stands under the plain name."""
-    return f"{name} ({variant})" if variant else name
+def show_variants(part: Section, top: pd.DataFrame) -> None:
+    if len(variants := top.dropna(subset="parent_mean_cpm")):
+        caption = (
+            "A plain name stands for the whole molecule, with all its isomiRs. These rows are single variants, "
+            "which differ between the classes where their parent molecule hardly does."
+        )
+        named = variants["name"].where(variants["name"] != "", variants["feature"])
+        part.table("biomarker_variants", variants.assign(name=named)[BESIDE_PARENT], caption, LISTED)
 
 
 def show_smallest_panel(part: Section, panel: SmallestPanel, full: pd.DataFrame, cohort: Cohort) -> None:

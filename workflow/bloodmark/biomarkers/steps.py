@@ -1,51 +1,60 @@
 """The jobs that find an analysis's biomarkers, and match a table's features to genes."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from bloodmark.biomarkers.enrichment import background
 from bloodmark.biomarkers.genes import read_gene_sets, read_probe_map
+from bloodmark.biomarkers.of_reads import molecule_biomarkers
 from bloodmark.biomarkers.ranking import fold_importances
-from bloodmark.biomarkers.reference import read_reference
 from bloodmark.biomarkers.section import show_biomarkers, show_smallest_panel
 from bloodmark.biomarkers.smallest_panel import smallest_panel
-from bloodmark.biomarkers.table import BiomarkerTable, feature_biomarkers, molecule_biomarkers
+from bloodmark.biomarkers.table import BiomarkerTable, feature_biomarkers
 from bloodmark.dataset import Dataset
 from bloodmark.display.section import Section
 from bloodmark.errors import InputError, listed
+from bloodmark.reads.options import Counting
 from bloodmark.results import AnalysisResults
+from bloodmark.small_rnas.matching import Matcher
+from bloodmark.small_rnas.reference import assemble
 
 
-def find_biomarkers(results: AnalysisResults, fasta: Path | None, probe_map: Path | None) -> BiomarkerTable:
-    cohort, spec, species = results.cohort, results.plain_spec, results.annotation.species
+def find_biomarkers(
+    results: AnalysisResults, fasta: Sequence[Path] = (), probe_map: Path | None = None
+) -> BiomarkerTable:
+    """`fasta` is for a table of sequences. Reads are named by the reference that they were counted by."""
+    cohort, spec, annotation = results.cohort, results.plain_spec, results.annotation
     importances = {
         name: fold_importances(results.folds_of(name).features, len(cohort.folds)) for name in results.names
     }
-    reference = read_reference(fasta) if fasta else []
-    if cohort.data.sequences is None:
+    if results.small_rnas is None:
         genes = read_probe_map(probe_map, cohort.data.features.tolist()) if probe_map else {}
-        return feature_biomarkers(cohort, importances, spec, genes, reference, species)
-    counting = cohort.data.notes["counting"]
-    k = counting["k"] if counting["features"] == "kmers" else None
-    k_of = {each.model.name: None if each.input_type == "reads" else k for each in results.specs}
-    return molecule_biomarkers(cohort, importances, k_of, spec, reference, species)
+        matcher = cache(lambda: Matcher(assemble(fasta, annotation.species, annotation.shipped)[0]))
+        return feature_biomarkers(cohort, importances, spec, genes, matcher)
+    counting_of = {
+        each.model.name: Counting("sequences")
+        if each.input_type == "reads"
+        else Counting(**cohort.data.notes["counting"])
+        for each in results.specs
+    }
+    return molecule_biomarkers(cohort, importances, counting_of, spec, results.small_rnas)
 
 
 def name_biomarkers(
-    folder: Path, fasta: Path | None = None, probe_map: Path | None = None, **given: Any
+    folder: Path, fasta: Sequence[Path] = (), probe_map: Path | None = None, **given: Any
 ) -> None:
     results = AnalysisResults(**given)
     with Section(folder / "biomarkers", "biomarkers", results.analysis.name, results.simulated) as part:
         if not results.cohort.folds:
             return
         found, first = find_biomarkers(results, fasta, probe_map), results.names[0]
-        part.keep("biomarkers", found.table)
+        part.keep("biomarkers", found.table.drop(columns="measured"))
         show_biomarkers(part, first, found)
         if found.sequences is not None:
-            if fasta is None:
-                part.text("To name these sequences, set annotation.fasta, or annotation.mirbase: true.")
             caption = "The isomiRs and other forms of the leading molecules, commonest first."
             part.table("biomarker_sequences", found.sequences, caption, 8)
         full = results.folds_of(first).predictions.assign(model=first)
