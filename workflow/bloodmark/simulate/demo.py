@@ -1,10 +1,9 @@
-"""The demo: two libraries from each of 24 subjects, two kits, and ten miRNAs that differ in the cases."""
+"""The demo: two libraries from each of 24 subjects, two kits, and ten real miRNAs that differ in the cases."""
 
 import random
 from pathlib import Path
 
 KIND = "reads"
-REFERENCES = {"fasta": "annotation.fasta"}
 SUBJECTS, VISITS = 24, 2
 KITS = ("truseq", "nextflex_v3")
 MIRNAS = 200
@@ -36,13 +35,15 @@ def sheet(seed: int) -> list[dict[str, str]]:
 def write(folder: Path, rows: list[dict[str, str]], seed: int) -> None:
     import numpy as np
 
-    from bloodmark.simulate.reads import random_catalogue, vary, write_library
+    from bloodmark.simulate.reads import ranked_shares, vary, write_library
+    from bloodmark.simulate.small_rnas import other_rnas, unrelated_mirnas
 
     rng = np.random.default_rng([seed, 1])
-    catalogue = random_catalogue(MIRNAS, seed)
-    in_cases = np.ones(MIRNAS)
+    mirnas, others = unrelated_mirnas(MIRNAS), other_rnas()
+    sequences, shares = [*mirnas.values(), *others], np.append(ranked_shares(MIRNAS), list(others.values()))
+    in_cases = np.ones(len(sequences))
     in_cases[PLANTED_RANKS] = np.exp(EFFECT * (-1) ** np.arange(len(PLANTED_RANKS)))
-    of_kit = {kit: vary(catalogue.abundance, 0.1, rng) for kit in KITS}  # ligation bias
+    of_kit = {kit: vary(shares, 0.1, rng) for kit in KITS}  # ligation bias
     of_subject = {
         row["subject"]: vary(
             of_kit[row["batch"]] * (in_cases if row["label"] == "case" else 1), SUBJECT_SD, rng
@@ -56,12 +57,10 @@ def write(folder: Path, rows: list[dict[str, str]], seed: int) -> None:
         )
         write_library(
             folder / row["reads"],
-            catalogue.sequences,
+            sequences,
             abundance,
             reads,
             row["batch"],
             int(rng.integers(2**31)),
         )
-    records = zip(catalogue.names, catalogue.sequences, strict=True)
-    (folder / "annotation.fasta").write_text("".join(f">{name}\n{sequence}\n" for name, sequence in records))
-    (folder / "planted.txt").write_text("".join(f"{catalogue.names[rank]}\n" for rank in PLANTED_RANKS))
+    (folder / "planted.txt").write_text("".join(f"{list(mirnas)[rank]}\n" for rank in PLANTED_RANKS))

@@ -45,8 +45,12 @@ def random_catalogue(size: int, seed: int) -> Catalogue:
     rng = np.random.default_rng(seed)
     lengths = rng.choice([20, 21, 22, 23, 24], size, p=[0.05, 0.2, 0.5, 0.2, 0.05])
     sequences = [rng.choice(BASES, length).tobytes().decode() for length in lengths]
+    return Catalogue([f"sim-miR-{i + 1}" for i in range(size)], sequences, ranked_shares(size))
+
+
+def ranked_shares(size: int) -> np.ndarray:
     abundance = (np.arange(size) + 5.0) ** -1.4
-    return Catalogue([f"sim-miR-{i + 1}" for i in range(size)], sequences, abundance / abundance.sum())
+    return abundance / abundance.sum()
 
 
 def vary(abundance: np.ndarray, sd: float, rng: np.random.Generator) -> np.ndarray:
