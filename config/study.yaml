@@ -24,5 +24,7 @@ validation:
 audit:
   technical: []  # columns that describe the lab work, such as lane or plate
 
+# Human small RNAs are counted and named with no setting. For another species, give miRBase's files:
 # annotation:
-#   fasta: mature.fa  # names the biomarkers found in reads
+#   fasta: [mature.fa, hairpin.fa]
+#   species: mmu

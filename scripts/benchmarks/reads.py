@@ -80,11 +80,11 @@ def time_peer(peer: Peer, files: Sequence[Path], kit: str) -> float:
         return timed(lambda: list(pool.map(one, files)))
 
 
-def time_bloodmark(files: Sequence[Path], *options: str) -> tuple[float, str]:
+def time_bloodmark(files: Sequence[Path], *options: str, until: str = "features") -> tuple[float, str]:
     """Seconds, and a note of the largest job's memory."""
     with tempfile.TemporaryDirectory(dir=files[0].parent) as folder:
         sheet = write_sheet(files, Path(folder, "samples.tsv"))
-        command = [sys.executable, "-m", "bloodmark", "run", "--samples", sheet, "--until", "features"]
+        command = [sys.executable, "-m", "bloodmark", "run", "--samples", sheet, "--until", until]
         seconds, peak = run_command([*command, "--out", "out", "--cores", CORES, *options], cwd=folder)
     return seconds, f"{peak:.0f} MB a job at most"
 
