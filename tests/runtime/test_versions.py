@@ -72,7 +72,7 @@ def test_an_edit_to_a_message_reruns_no_long_job(changed_by):
 
 
 def test_an_edit_to_the_trimming_trims_again_but_downloads_nothing(changed_by):
-    assert changed_by("reads/trimming.py") == {"trim", "tools", "count"} | DESCRIBING
+    assert changed_by("reads/trimming.py") == {"trim", "tools", "count", "small_rnas"} | DESCRIBING
 
 
 def test_a_new_library_refits_but_trims_nothing(changed_by, monkeypatch):
@@ -105,7 +105,7 @@ def reads_study(folder, env):
     )
     study = ("--samples", write_reads(folder, 12), "--models", "auto,lda_rf", "--out", folder / "out")
     bloodmark("run", *study, *QUICK, *chosen, env=env)
-    return {"trim", "count", "split", "fit", "final", "sweep", "shuffle"}, ["auto", "lda_rf"]
+    return {"trim", "count", "small_rnas", "split", "fit", "final", "sweep", "shuffle"}, ["auto", "lda_rf"]
 
 
 def table_study(folder, env):

@@ -10,11 +10,16 @@ from table_files import read
 
 from bloodmark.biomarkers.steps import find_biomarkers, name_biomarkers
 from bloodmark.biomarkers.table import COLUMNS
+from bloodmark.dataset import Dataset
 from bloodmark.display.section import kept_tables
+from bloodmark.features.steps import count_kmers
 from bloodmark.io.tsv import write_tsv
+from bloodmark.reads.options import Trimming
+from bloodmark.reads.steps import collapse_reads
 from bloodmark.results import AnalysisResults
 from bloodmark.settings.analysis import Analysis
 from bloodmark.settings.columns import Columns
+from bloodmark.small_rnas.steps import count_small_rnas
 from bloodmark.study.model_spec import ModelSpec
 from bloodmark.study.sheet import parse_sheet, read_sheet
 from bloodmark.validation.cohort import build_design
@@ -35,15 +40,44 @@ class Validated:
         """The first model's, by metric."""
         return self.cohort.scorer.values(self.folds[0].predictions)
 
-    def findings(self, fasta=None, probe_map=None):
-        return find_biomarkers(self.results, fasta, probe_map)
+    def with_counts(self, fasta):
+        """What a job is given, with the small RNAs of any reads counted by this reference."""
+        reads = Dataset.load(self.given["matrix"])
+        return self.given | (
+            {} if reads.sequences is None else {"small_rnas": count_by_name(reads, self.folder, *fasta)}
+        )
 
-    def biomarkers(self, fasta=None):
+    def findings(self, *fasta, probe_map=None):
+        return find_biomarkers(AnalysisResults(**self.with_counts(fasta)), fasta, probe_map)
+
+    def biomarkers(self, *fasta):
         """biomarkers.tsv, and the text of its section of the report."""
-        name_biomarkers(self.folder, fasta, **self.given)
+        name_biomarkers(self.folder, fasta, **self.with_counts(fasta))
         table = kept_tables([self.folder], "biomarkers").reindex(columns=["analysis", *COLUMNS])
         write_tsv(table, self.folder / "biomarkers.tsv")
         return read_tsv(self.folder / "biomarkers.tsv"), section_text(self.folder / "biomarkers")
+
+
+def read_libraries(files, folder, **counting):
+    """`files` gives each sample's reads."""
+    tables, measured = ([folder / f"{sample}.{suffix}" for sample in files] for suffix in ("parquet", "json"))
+    for path, table, qc in zip(files.values(), tables, measured, strict=True):
+        if not table.exists():
+            collapse_reads([path], Trimming(), table, qc, 1)
+    saved = folder / f"features{len(json.dumps(counting))}"
+    count_kmers(
+        tables, measured, list(files), counting, "auto", saved, folder / "qc.tsv", folder / "qc.json", 1
+    )
+    return Dataset.load(saved)
+
+
+def count_by_name(reads, folder, *fasta, count="auto", **annotation):
+    """Writes counts/ in the folder, and returns what later jobs read. Each library's QC lies beside its table."""
+    tables = dict(zip(reads.samples.tolist(), map(Path, reads.sequences.tolist()), strict=True))
+    measured = [path.with_suffix(".json") for path in tables.values()]
+    outputs = (folder / "counts", folder / "small_rnas")
+    count_small_rnas(list(tables.values()), measured, list(tables), count, annotation, *outputs, 1, fasta)
+    return outputs[1]
 
 
 def section_text(folder):

@@ -47,7 +47,11 @@ def parser() -> argparse.ArgumentParser:
         each.add_argument("--kind", choices=TABLE_KINDS, help="what the table holds")
     for each in (study, demo):
         each.add_argument("--models", help="comma-separated model names (default: auto)")
-        each.add_argument("--until", choices=["features"], help="stop at the feature matrix; needs no labels")
+        each.add_argument(
+            "--until",
+            choices=["features", "counts"],
+            help="stop at the feature matrix, or at the counts of small RNAs; needs no labels",
+        )
         each.add_argument("--out", help="the output folder (default: results)")
     for each in (study, demo, apply):
         each.add_argument("--cores", type=int, help="how many cores to use (default: all)")

@@ -7,6 +7,7 @@ PACKAGE = Path(__file__).resolve().parent
 # The Snakefile's folder: inside the package once installed, the repository in a clone.
 ROOT = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
 RESOURCES = ROOT / "resources"
+SMALL_RNAS = RESOURCES / "small_rnas.fa"
 
 
 def file_name(name: str) -> str:

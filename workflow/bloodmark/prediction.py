@@ -22,6 +22,7 @@ from bloodmark.model_file.storage import SavedModel, load_saved
 from bloodmark.settings.analysis import Analysis
 from bloodmark.settings.loading import gather, merged, validated
 from bloodmark.settings.study import StudyConfig
+from bloodmark.small_rnas.reference import SAVED
 from bloodmark.study.labels import design_rows, sheet_columns
 from bloodmark.study.sheet import HEADER_ROWS, Sheet, read_sheet, read_sheet_rows
 from bloodmark.validation.cohort import attach, merge_rows, merged_row_numbers
@@ -51,6 +52,8 @@ def predict(
     stored = as_config(saved.description.sheet, SHEET_KEYS)
     analysis = Analysis(**stored["analysis"])
     config = reading_config(saved, samples, table, settings)
+    if not table and config.get("reads", {}).get("features") == "molecules":
+        config["annotation"] = own_reference(Path(model))
     config["columns"] = columns_present(Path(samples), stored.get("columns", {}), config.get("columns", {}))
     checked = validated(StudyConfig, config)
     sheet = read_sheet(Path(samples), checked.columns, checked.tables.decimal)
@@ -86,6 +89,15 @@ def reading_config(
             "table": list(map(str, [table] if isinstance(table, FilePath) else table)),
         }
     return gather([], merged(given, settings), Path.cwd())
+
+
+def own_reference(model: Path) -> dict[str, Any]:
+    """The settings that count new reads by the reference of the training reads, whatever ships today."""
+    if not (model / SAVED).is_file():
+        raise InputError(
+            f"The model in {model} lacks {SAVED}, by which it names reads. Copy it again, whole."
+        )
+    return {"fasta": str(model.absolute() / SAVED), "shipped": False}
 
 
 def columns_present(sheet: Path, trained: dict[str, str], given: dict[str, str]) -> dict[str, str]:

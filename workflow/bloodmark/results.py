@@ -31,6 +31,7 @@ class Results(BaseModel, extra="forbid"):
 
     matrix: Path
     qc: Path | None = None
+    small_rnas: Path | None = None  # for reads: what `small_rnas.molecules.molecule_counts` takes
     sections: list[Path] = []  # the folders of sections that were written earlier
     simulated: bool = False
 

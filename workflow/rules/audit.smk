@@ -66,6 +66,7 @@ rule audit:
         matrix=matrix_of,
         design=DESIGN,
         qc=QC,
+        small_rnas=SMALL_RNAS,
         scores=SCORES,
         shuffles=lambda wildcards: shuffle_files(wildcards, "second") if wildcards.job == "shuffles" else [],
     output:

@@ -118,14 +118,30 @@ $defs:
     properties:
       fasta:
         anyOf:
-        - format: path
-          type:
-          - string
-          - number
-          - boolean
+        - anyOf:
+          - items: &id005
+              format: path
+              type:
+              - string
+              - number
+              - boolean
+            type: array
+          - *id005
         - type: 'null'
         default: null
-        description: Named sequences, such as miRBase's `mature.fa`.
+        description: 'One or more files of named sequences, such as miRBase''s `mature.fa` and `hairpin.fa`. They
+          come before the
+
+          shipped human small RNAs.'
+      shipped:
+        anyOf:
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: 'Whether to use the shipped small RNAs too. Left empty, all are used, but for their miRNAs
+          if `fasta` holds
+
+          100 or more of its own.'
       mirbase:
         default: false
         description: Download miRBase's mature sequences to use as `fasta`.
@@ -139,7 +155,7 @@ $defs:
         - boolean
       species:
         default: hsa
-        description: miRBase's prefix for the organism. Its entries are preferred to those of other species.
+        description: miRBase's prefix for the organism. A file of more than ten species gives only its entries.
         type:
         - string
         - number
@@ -250,13 +266,13 @@ $defs:
           always do.
         default: []
         anyOf:
-        - items: &id005
+        - items: &id006
             type:
             - string
             - number
             - boolean
           type: array
-        - *id005
+        - *id006
       prevalence:
         anyOf:
         - exclusiveMaximum: 1
@@ -372,17 +388,17 @@ $defs:
       series:
         description: What to compare.
         anyOf:
-        - items: &id006
+        - items: &id007
             $ref: '#/$defs/SeriesSettings'
           minItems: 1
           type: array
-        - *id006
+        - *id007
       metrics:
         description: The scores to draw. A sweep is drawn for the first.
         default:
         - balanced_accuracy
         anyOf:
-        - items: &id007
+        - items: &id008
             enum:
             - sensitivity
             - specificity
@@ -394,7 +410,7 @@ $defs:
             type: string
           minItems: 1
           type: array
-        - *id007
+        - *id008
     required:
     - name
     - series
@@ -423,12 +439,12 @@ $defs:
         description: Also score the sub-datasets of each of these sizes, and draw accuracy against depth.
         default: []
         anyOf:
-        - items: &id008
+        - items: &id009
             maximum: 1
             minimum: 0.0001
             type: number
           type: array
-        - *id008
+        - *id009
       sweep_blocks:
         default: 10
         description: The most sub-datasets of one size that the sweep scores, spread evenly from the first on.
@@ -449,17 +465,6 @@ $defs:
         description: Read only these loci and KIR genes, such as `[A, DRB1, KIR2DL1]`. Without it, all are read.
         default: []
         anyOf:
-        - items: &id009
-            type:
-            - string
-            - number
-            - boolean
-          type: array
-        - *id009
-      codes:
-        description: 'Loci whose values are plain codes, to be taken as written: `2012` then does not mean `20:12`.'
-        default: []
-        anyOf:
         - items: &id010
             type:
             - string
@@ -467,6 +472,17 @@ $defs:
             - boolean
           type: array
         - *id010
+      codes:
+        description: 'Loci whose values are plain codes, to be taken as written: `2012` then does not mean `20:12`.'
+        default: []
+        anyOf:
+        - items: &id011
+            type:
+            - string
+            - number
+            - boolean
+          type: array
+        - *id011
       single_allele:
         default: untyped
         description: 'What one allele beside an empty cell or `-` means: that the other is unknown, or the same.'
@@ -477,13 +493,13 @@ $defs:
       haplotypes:
         additionalProperties:
           anyOf:
-          - items: &id011
+          - items: &id012
               type:
               - string
               - number
               - boolean
             type: array
-          - *id011
+          - *id012
         default: {}
         description: 'Named sets of alleles, such as `{risk: [A*30, B*18]}`, whose carriers the report counts and
           scores.'
@@ -528,13 +544,13 @@ $defs:
         features:
           anyOf:
           - anyOf:
-            - items: &id012
+            - items: &id013
                 type:
                 - string
                 - number
                 - boolean
               type: array
-            - *id012
+            - *id013
           - type: 'null'
           default: null
           description: Use only these features, such as an expert's panel. With `covariates`, `[]` uses the covariates
@@ -543,13 +559,13 @@ $defs:
           description: Sheet columns to add to the features.
           default: []
           anyOf:
-          - items: &id013
+          - items: &id014
               type:
               - string
               - number
               - boolean
             type: array
-          - *id013
+          - *id014
         select:
           anyOf:
           - enum:
@@ -578,10 +594,10 @@ $defs:
         grid:
           additionalProperties:
             anyOf:
-            - items: &id014 {}
+            - items: &id015 {}
               minItems: 1
               type: array
-            - *id014
+            - *id015
           default: {}
           description: Values of the estimator's parameters to choose among, by inner cross-validation.
           type: object
@@ -623,13 +639,13 @@ $defs:
           only them.
         default: []
         anyOf:
-        - items: &id015
+        - items: &id016
             type:
             - string
             - number
             - boolean
           type: array
-        - *id015
+        - *id016
       expert_file:
         anyOf:
         - format: path
@@ -817,10 +833,11 @@ $defs:
         description: 'Read only the start of each run: this many raw reads or, below 1, this fraction of them.'
       features:
         default: kmers
-        description: 'What is counted: stranded k-mers, or each distinct insert.'
+        description: 'What is counted: stranded k-mers, each distinct insert, or the named small RNAs of `counts/`.'
         enum:
         - kmers
         - sequences
+        - molecules
         type: string
       k:
         default: 9
@@ -844,7 +861,7 @@ $defs:
         description: 'Each sample keeps at most this many features: those above the lowest count that allows it.
           The default holds
 
-          every 9-mer; for `sequences` it is 50,000.'
+          every 9-mer; for `sequences` it is 50,000. Named molecules are all kept.'
         minimum: 1
         type: integer
     type: object
@@ -956,17 +973,6 @@ $defs:
           hold what looks like a code for a missing value.'
         default: []
         anyOf:
-        - items: &id016
-            type:
-            - string
-            - number
-            - boolean
-          type: array
-        - *id016
-      ignore:
-        description: Numeric rows or columns that are not features, such as a clinical score or a spike-in.
-        default: []
-        anyOf:
         - items: &id017
             type:
             - string
@@ -974,8 +980,8 @@ $defs:
             - boolean
           type: array
         - *id017
-      missing:
-        description: More spellings of a missing value, such as `-999` or `haemolysed`.
+      ignore:
+        description: Numeric rows or columns that are not features, such as a clinical score or a spike-in.
         default: []
         anyOf:
         - items: &id018
@@ -985,6 +991,17 @@ $defs:
             - boolean
           type: array
         - *id018
+      missing:
+        description: More spellings of a missing value, such as `-999` or `haemolysed`.
+        default: []
+        anyOf:
+        - items: &id019
+            type:
+            - string
+            - number
+            - boolean
+          type: array
+        - *id019
     type: object
   Threshold:
     additionalProperties: false
@@ -1134,14 +1151,14 @@ properties:
     description: The table of measurements, or several to merge. Leave it out for reads.
     default: []
     anyOf:
-    - items: &id019
+    - items: &id020
         format: path
         type:
         - string
         - number
         - boolean
       type: array
-    - *id019
+    - *id020
   kind:
     anyOf:
     - enum:
@@ -1182,11 +1199,11 @@ properties:
     default:
     - auto
     anyOf:
-    - items: &id020
+    - items: &id021
         $ref: '#/$defs/ModelSettings'
       minItems: 1
       type: array
-    - *id020
+    - *id021
   validation:
     $ref: '#/$defs/ValidationSettings'
     description: How models are validated.
@@ -1221,16 +1238,16 @@ properties:
     description: Protocols that ignore subjects, scored only as labelled comparisons beside the honest one.
     default: []
     anyOf:
-    - items: &id021
+    - items: &id022
         $ref: '#/$defs/ValidationSettings'
       type: array
-    - *id021
+    - *id022
   figures:
     description: Figures that compare analyses.
     default: []
     anyOf:
-    - items: &id022
+    - items: &id023
         $ref: '#/$defs/FigureSettings'
       type: array
-    - *id022
+    - *id023
 type: object

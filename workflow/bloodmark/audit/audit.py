@@ -9,6 +9,7 @@ from bloodmark.audit.factors import Factor, measured_factors, sheet_factors
 from bloodmark.audit.haemolysis import haemolysis_factor
 from bloodmark.dataset import Dataset
 from bloodmark.results import AnalysisResults
+from bloodmark.small_rnas.molecules import molecule_counts
 from bloodmark.validation.learner import Learner
 
 
@@ -38,4 +39,5 @@ class Audit(AnalysisResults):
 
     @cached_property
     def haemolysis(self) -> Factor | None:
-        return haemolysis_factor(self.cohort.data)
+        data = self.cohort.data
+        return haemolysis_factor(molecule_counts(data, self.small_rnas) if self.small_rnas else data)

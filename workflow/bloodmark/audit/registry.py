@@ -23,6 +23,7 @@ CHECKS = {
     "label_swap": Check("replicates:check_label_swaps"),
     "replicates": Check("replicates:check_replicates"),
     "haemolysis": Check("haemolysis:check"),
+    "composition": Check("composition:check"),
     "covariate": Check("confounders:check_covariates"),
     "subjects": Check("subjects:check"),
     "grouped_score": Check("grouped_score:check", about_score=True, job="refits"),

@@ -22,7 +22,10 @@ class Counts(Kind):
     input_types: tuple[InputType, ...] = ("counts", "numeric")
     sections: tuple[str, ...] = ("replicate_clusters",)
     table: TableRules | None = TableRules(counts=True)
-    max_stride = 1  # of the abundant features that the search for near copies compares
+
+    def max_stride(self, data: Dataset) -> int:
+        """Of the abundant features that the search for near copies compares."""
+        return 1
 
     def measures(self, data: Dataset) -> dict[str, Any]:
         detected = np.concatenate([(data.values[rows] > 0).sum(axis=1) for rows in row_chunks(data)])
@@ -56,7 +59,7 @@ class Counts(Kind):
         return self.describe_filter(settings) + (["counts per million"] if settings.depth else [])
 
     def copy_profiles(self, data: Dataset) -> tuple[np.ndarray, np.ndarray | None]:
-        counts = common_counts(data, self.max_stride)
+        counts = common_counts(data, self.max_stride(data))
         return count_profiles(counts), counts
 
     def rna_abundance(self, data: Dataset, columns: np.ndarray) -> np.ndarray | None:

@@ -1,5 +1,6 @@
 """The job that fits and saves a final model."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 from bloodmark.model_file.description import BLOCK_KEYS, SHEET_KEYS, BlockInput, Description, stored_values
 from bloodmark.model_file.out_of_distribution import describe_training, key_ranges
 from bloodmark.model_file.storage import SavedModel, save_model
+from bloodmark.small_rnas.reference import SAVED
 from bloodmark.study.model_spec import ModelSpec
 from bloodmark.validation.cohort import load_cohort
 from bloodmark.validation.cross_validation import fit_model
@@ -42,6 +44,8 @@ def fit_final(
     fitted = fit_model(Learner(spec), data)
     training = replace(describe_training(spec, data), key_ranges=key_ranges(fitted.importances(), data))
     save_model(SavedModel(description, fitted, training), model)
+    if block.get("reads.features") == "molecules" and counting:
+        shutil.copyfile(matrix / SAVED, model / SAVED)
     (pd.DataFrame() if cohort.held_out is None else fitted.predict(cohort.held_out, repeat=1)).to_parquet(
         tested
     )

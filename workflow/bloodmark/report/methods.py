@@ -6,6 +6,7 @@ import pandas as pd
 
 from bloodmark.audit.checks.subjects import describe_cohort
 from bloodmark.audit.result import worst_first
+from bloodmark.dataset import Dataset
 from bloodmark.display.scores import SCHEMES, score_text
 from bloodmark.display.section import Section
 from bloodmark.kinds._kind import Kind
@@ -14,6 +15,7 @@ from bloodmark.reads.files import COLLAPSED
 from bloodmark.results import AnalysisResults
 from bloodmark.settings.analysis import Analysis
 from bloodmark.settings.models import ModelSettings
+from bloodmark.small_rnas.composition import poor_match
 from bloodmark.study.model_spec import ModelSpec
 from bloodmark.validation.cohort import STATED, Cohort
 from bloodmark.validation.metrics import RESAMPLES
@@ -101,7 +103,12 @@ def describe_reads(results: AnalysisResults) -> str:
         sentences.append("Only the start of each run was read.")
     if data.notes["counting"]["molecules"]:
         sentences.append("Reads with the same insert and UMI counted once.")
-    features = f"{reads.k}-mers" if reads.features == "kmers" else "sequences"
+    if results.small_rnas and not poor_match(counted := Dataset.load(results.small_rnas)):
+        sentences.append(
+            f"Each insert was assigned to one small RNA of {counted.notes['reference']}, allowing one substitution "
+            "or three added 3' bases."
+        )
+    features = {"kmers": f"{reads.k}-mers", "molecules": "small RNAs"}.get(reads.features, "sequences")
     sentences.append(f"The features were {len(data.features):,} distinct {features}.")
     if fragments.blocks > 1:
         use = fragments.use

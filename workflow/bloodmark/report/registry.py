@@ -20,6 +20,7 @@ SECTIONS = {
     "inferred": SectionSpec("Inferred", "report.inferred:keep_inferences", "data"),
     "cohort": SectionSpec("Cohort", "report.cohort:show_cohort", "splits", shows_results=False),
     "libraries": SectionSpec("Quality of the libraries", "report.libraries:show_libraries", "data"),
+    "small_rnas": SectionSpec("Small RNAs", "report.small_rnas:show_small_rnas", "data"),
     "table": SectionSpec("The table", "report.table_notes:show_table_notes", "data"),
     "fastqc": SectionSpec("FastQC", "report.libraries:show_fastqc", "data"),
     "fragments": SectionSpec("Fragments", "depth.section:show_cutting", "data"),

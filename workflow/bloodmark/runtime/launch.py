@@ -28,6 +28,10 @@ def snakemake_arguments(
     study = load_study(validated(StudyConfig, config))
     if study.label_error and target == "all":
         raise InputError(study.label_error)
+    if target == "counts" and not study.has_reads:
+        raise InputError(
+            "--until counts counts small RNAs in reads, but this study has a table. Use --until features."
+        )
     text = json.dumps(config, indent=2, ensure_ascii=False)
     # Named by content, so that a second command cannot change the config under a running one.
     saved = study.config.out / "logs" / f"config-{hashlib.sha256(text.encode()).hexdigest()[:12]}.yaml"

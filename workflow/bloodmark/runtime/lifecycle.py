@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from bloodmark.archive.programs import INSTALL_SRA_TOOLS, has_sra_tools, is_sra
-from bloodmark.biomarkers.reference import check_reference
 from bloodmark.errors import InputError, listed
 from bloodmark.models.registry import require_extra
 from bloodmark.paths import ROOT
@@ -23,6 +22,7 @@ from bloodmark.runtime.runner import ERRORS
 from bloodmark.runtime.worker import start_worker, stop_worker
 from bloodmark.settings.loading import gather, validated
 from bloodmark.settings.study import StudyConfig
+from bloodmark.small_rnas.fasta import check_reference
 from bloodmark.study.study import Study, load_study
 
 DEFAULT_CONFIG = ROOT / "config/config.yaml"
@@ -55,7 +55,7 @@ def open_study(run: SnakemakeRun, config: dict[str, Any]) -> Study:
     if files == [DEFAULT_CONFIG] and config.get("simulate") == "demo" and "out" not in config:
         overrides["out"] = "results/demo"
     study = load_study(validated(StudyConfig, gather(files, overrides, run.start_folder)))
-    if fasta := study.config.annotation.fasta:
+    for fasta in study.config.annotation.fasta or ():
         check_reference(fasta)
     if run.is_main_process and study.has_reads and not run.uses_conda:
         check_programs(study)
@@ -78,8 +78,8 @@ def claim_folder(run: SnakemakeRun, study: Study) -> None:
     """Make sure that no user's file will be replaced, and that no other run is at work here."""
     if not run.is_main_process:
         return
-    folder = Path.cwd()
-    if not LOCK.exists() and (theirs := sorted(OWN_NAMES & {path.name for path in folder.iterdir()})):
+    folder, own_names = Path.cwd(), OWN_NAMES | ({"counts"} if study.has_reads else set())
+    if not LOCK.exists() and (theirs := sorted(own_names & {path.name for path in folder.iterdir()})):
         raise InputError(
             f"{folder} already holds {listed(theirs)}, which a run would replace. Choose another `out`."
         )
@@ -87,13 +87,13 @@ def claim_folder(run: SnakemakeRun, study: Study) -> None:
     given = [
         study.config.samples,
         *study.config.table,
-        annotation.fasta,
+        *(annotation.fasta or ()),
         annotation.probe_map,
         annotation.gene_sets,
     ]
     for path in [] if study.simulated else given + [file for s in study.samples.values() for file in s.reads]:
         inside = path is not None and Path(os.path.abspath(path)).is_relative_to(folder)  # noqa: PTH100
-        if inside and Path(os.path.relpath(str(path))).parts[0] in OWN_NAMES:
+        if inside and Path(os.path.relpath(str(path))).parts[0] in own_names:
             raise InputError(f"{path} lies where a run writes its results. Move it, or choose another `out`.")
     # Left open: the system frees it however the run ends. Some cluster file systems have no locks.
     with suppress(OSError):
@@ -122,7 +122,7 @@ def before_jobs(run: SnakemakeRun, study: Study) -> None:
     # A run that stops short of the report outdates it only by changing the data or the splits.
     planned = run.planned_outputs
     outdates = reports or any(
-        path.match("features/matrix") or path.match("work/design/*") for path in planned
+        path.match(data) for path in planned for data in ("features/matrix", "counts", "work/design/*")
     )
     outdated.set_aside(planned, outdated.results_present() - run.wanted_outputs if outdates else ())
 

@@ -17,7 +17,7 @@ RESULT_FILES = {
     *("report.html", "metrics.tsv", "predictions.tsv", "biomarkers.tsv", "audit.tsv", "leaky_metrics.tsv"),
     *("protocol_metrics.tsv", "test_metrics.tsv", "test_predictions.tsv"),
 }
-RESULT_FOLDERS = ("figures", "tables", "models/*/*", "folds/*/*")
+RESULT_FOLDERS = ("figures", "tables", "counts", "models/*/*", "folds/*/*")
 
 
 def is_users_folder(path: Path) -> bool:

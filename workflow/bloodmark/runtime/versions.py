@@ -20,7 +20,8 @@ class Stage:
 
 READING = ("io", "dataset.py", "matrices.py")
 KITS = ("reads/kits.py", "io/spellings.py", "resources/kits.tsv")
-TRIMMING = ("reads", "io/text.py", "io/numbers.py", "resources/mirnas.txt", *KITS)
+TRIMMING = ("reads", "io/text.py", "io/numbers.py", "resources/small_rnas.fa", *KITS)
+REFERENCE = ("small_rnas/reference.py", "small_rnas/fasta.py", "io/text.py", "resources/small_rnas.fa")
 SPLITTING = (*READING, "settings", "study", "kinds", "preprocess", "validation", "models/splitting.py")
 # A model that has a folder of its own is added by the jobs that fit it.
 FITTING = (*SPLITTING, "storable.py", "models/*.py", "reads/table.py")
@@ -31,10 +32,11 @@ STAGES = {
     # A verified download is as good from any release.
     "fetch": Stage("archive.steps"),
     "mirbase": Stage("biomarkers.mirbase"),
-    "simulate": Stage("simulate.steps", ("simulate", "io/tsv.py", *KITS)),
+    "simulate": Stage("simulate.steps", ("simulate", "io/tsv.py", *KITS, *REFERENCE)),
     "trim": Stage("reads.steps", TRIMMING),
     "tools": Stage("reads.tools.steps", TRIMMING),
-    "count": Stage("features.steps", (*TRIMMING, *READING, "features")),
+    "count": Stage("features.steps", (*TRIMMING, *READING, "features", "small_rnas")),
+    "small_rnas": Stage("small_rnas.steps", (*TRIMMING, *READING, "small_rnas")),
     "table": Stage("kinds._steps", (*READING, "tables", "kinds", "settings")),
     "split": Stage("validation.steps", SPLITTING, NUMERICS),
     "fit": Stage("validation.steps", FITTING, NUMERICS),
