@@ -71,7 +71,8 @@ def show_univariate(results: AnalysisResults, part: Section) -> None:
     unit = "subject counts once, by its median" if by_subject else "sample counts"
     part.text(
         f"{(tests['p_holm'] < ALPHA).sum()} of {tests['p'].count()} two-sided Mann-Whitney tests have a p-value "
-        f"below {ALPHA} after Holm's correction. Each {unit}."
+        f"below {ALPHA} after Holm's correction. Each {unit}. Unlike the tests of differential abundance, "
+        "they use only ranks and adjust for nothing."
     )
     if not by_subject and subjects < len(data):
         part.text(

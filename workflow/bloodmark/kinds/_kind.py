@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from bloodmark.dataset import Dataset
-from bloodmark.matrices import missing_cells, row_chunks
+from bloodmark.matrices import missing_cells, moments, row_chunks
 from bloodmark.models.registry import InputType
 from bloodmark.preprocess.combat import ComBat
 from bloodmark.preprocess.features import Features, locate_panel, mostly_measured
@@ -21,6 +21,25 @@ from bloodmark.tables.numeric_table import TableRules
 from bloodmark.tables.reading import read_tables
 
 
+class Abundances(NamedTuple):
+    """What the differential tests compare. It is made from the whole cohort, so no model may use it."""
+
+    values: np.ndarray  # rows x features, NaN where missing
+    features: np.ndarray
+    logged: np.ndarray  # by feature: whether its effect is on a log2 scale
+    preparation: str  # for the Methods paragraph, to follow "after"
+    library_sizes: np.ndarray | None = None  # of each row, where values are log2 counts per million
+    binary: bool = False  # whether values are 1 for present and 0 for absent
+
+    @property
+    def means(self) -> np.ndarray:
+        return moments(self.values)[1]
+
+    def take(self, rows: np.ndarray) -> Self:
+        sizes = None if self.library_sizes is None else self.library_sizes[rows]
+        return self._replace(values=self.values[rows], library_sizes=sizes)
+
+
 class Kind:
     description: str  # for the Methods paragraph
     input_types: tuple[InputType, ...] = ("numeric",)  # what it can give a model
@@ -30,6 +49,7 @@ class Kind:
     shared_unit = True  # whether features are on one scale, so that their variances can be compared
     fill: Literal["mean", "median"] | None = "mean"  # what stands for a missing value
     min_share = 0.5  # of a model's features, which new data must hold
+    fixed_in_a_subject = False  # whether a person's values are the same at every visit
 
     def read(
         self,
@@ -87,6 +107,12 @@ class Kind:
     def level_settings(self, settings: PreprocessSettings, log: bool) -> PreprocessSettings:
         """How to normalise features for plots and effect sizes."""
         return settings.model_copy(update={"log": None if log else False})
+
+    def abundances(self, data: Dataset, settings: PreprocessSettings) -> Abundances:
+        """Batch is left in the values, because the tests adjust for it."""
+        normaliser = self.normaliser(settings.model_copy(update={"combat": False}))
+        values, steps = normaliser.fit_transform(data), self.describe_normalising(settings)
+        return Abundances(values, normaliser.names(), normaliser.logged(), " and ".join(steps))
 
     def unit(self, settings: PreprocessSettings) -> str:
         return "value"

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from bloodmark.dataset import Dataset
-from bloodmark.kinds._kind import Kind
-from bloodmark.matrices import MIN_COUNT_SPREAD, depths, row_chunks
+from bloodmark.kinds._kind import Abundances, Kind
+from bloodmark.matrices import MILLION, MIN_COUNT_SPREAD, depths, row_chunks
 from bloodmark.models.registry import InputType
 from bloodmark.preprocess.counts import CountsAgain, LogCpm, often_seen
+from bloodmark.preprocess.features import mostly_measured
+from bloodmark.preprocess.library_sizes import tmm_library_sizes, well_counted
 from bloodmark.preprocess.preprocessor import Preprocessor, Step
 from bloodmark.preprocess.profiles import common_counts, count_profiles
 from bloodmark.preprocess.standardise import Standardise
@@ -48,6 +50,18 @@ class Counts(Kind):
         if settings.combat:
             counts = self.normaliser(settings, panel).then(CountsAgain(settings.depth, logged))
         return counts.then(Standardise(self.fill, scale=False))
+
+    def abundances(self, data: Dataset, settings: PreprocessSettings) -> Abundances:
+        """log2 counts per million as voom takes them."""
+        totals = depths(data) if settings.depth else np.full(len(data), depths(data).mean())
+        kept = well_counted(data.values, totals, data.design["label"].value_counts().min())
+        kept &= mostly_measured(data, settings.max_missing)
+        counts = data.values[:, kept]
+        sizes = tmm_library_sizes(counts) if settings.depth else totals
+        values = np.log2((np.maximum(counts, 0) + 0.5) * (MILLION / (sizes[:, None] + 1)))
+        values[sizes == 0] = np.nan
+        preparation = "edgeR's filter of low counts" + (" and TMM normalisation" if settings.depth else "")
+        return Abundances(values, data.features[kept], np.ones(kept.sum(), bool), preparation, sizes)
 
     def unit(self, settings: PreprocessSettings) -> str:
         return "CPM" if settings.depth else "count"

@@ -22,9 +22,11 @@ class Ct(Kind):
     def unit(self, settings: PreprocessSettings) -> str:
         return "relative quantity"
 
+    def describe_normalising(self, settings: PreprocessSettings) -> list[str]:
+        return [f"taking {LAST_CYCLE} - Ct as the log2 quantity"]
+
     def describe_preprocessing(self, settings: PreprocessSettings) -> list[str]:
-        steps = super().describe_preprocessing(settings.model_copy(update={"log": False}))
-        return [f"taking {LAST_CYCLE} - Ct as the log2 quantity", *steps]
+        return super().describe_preprocessing(settings.model_copy(update={"log": False}))
 
     def rna_abundance(self, data: Dataset, columns: np.ndarray) -> np.ndarray | None:
         return 2.0 ** (LAST_CYCLE - data.values[:, columns].mean(axis=1))

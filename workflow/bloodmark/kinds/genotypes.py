@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from bloodmark.dataset import Dataset
-from bloodmark.kinds._kind import Kind
+from bloodmark.kinds._kind import Abundances, Kind
 from bloodmark.models.registry import InputType
 from bloodmark.preprocess.allele_doses import AlleleDoses, ScaledDoses
 from bloodmark.preprocess.features import Panel
@@ -14,6 +16,8 @@ from bloodmark.settings.tables import PreprocessSettings, TableSettings
 from bloodmark.tables.genotypes.reading import read_genotypes
 
 COPIES = "copies"
+# With fewer carriers, or fewer who lack it, an allele adds to the multiple testing and can show next to nothing.
+MIN_CARRIERS = 5
 
 
 class Genotypes(Kind):
@@ -21,6 +25,7 @@ class Genotypes(Kind):
     input_types = ("genotypes", "numeric")
     sections = ("genotypes",)
     numeric = False
+    fixed_in_a_subject = True
 
     def read(
         self,
@@ -39,6 +44,18 @@ class Genotypes(Kind):
     ) -> Preprocessor:
         doses = AlleleDoses() if input_type == "genotypes" else ScaledDoses()
         return Preprocessor(doses, [Panel(panel, doses)] if panel else [])
+
+    def abundances(self, data: Dataset, settings: PreprocessSettings) -> Abundances:
+        """Who carries each allele. A half-typed locus is unknown, or it could count only towards the carriers."""
+        coding = AlleleDoses()
+        doses = coding.fit_transform(data)
+        carriers = np.full(doses.shape, np.nan)
+        for index in coding.columns_.values():
+            cells = np.ix_(doses[:, index[""]] == 0, [column for allele, column in index.items() if allele])
+            carriers[cells] = doses[cells] > 0
+        kept = np.minimum((carriers == 1).sum(axis=0), (carriers == 0).sum(axis=0)) >= MIN_CARRIERS
+        preparation = f"keeping the alleles that at least {MIN_CARRIERS} people carry and as many lack"
+        return Abundances(carriers[:, kept], coding.names()[kept], kept[kept], preparation, binary=True)
 
     def unit(self, settings: PreprocessSettings) -> str:
         return COPIES

@@ -10,6 +10,8 @@ import pandas as pd
 
 from bloodmark.audit.result import worst_first
 from bloodmark.biomarkers.table import COLUMNS as BIOMARKER_COLUMNS
+from bloodmark.differential.biomarkers import with_tests
+from bloodmark.differential.table import COLUMNS as DIFFERENTIAL_COLUMNS
 from bloodmark.display.section import Section, kept_tables
 from bloodmark.io.tsv import write_tsv
 from bloodmark.paths import file_name
@@ -52,13 +54,16 @@ def gather_scores(
         write_tsv(table.drop(columns=hidden, errors="ignore"), path)
 
 
-def gather_findings(sections: list[Path], audit: Path, leaky: Path, biomarkers: Path) -> None:
+def gather_findings(
+    sections: list[Path], audit: Path, leaky: Path, biomarkers: Path, differential: Path
+) -> None:
     write_tsv(worst_first(kept_tables(sections, "audit")), audit)
     leaky_columns = ["analysis", "model", "metric", "leaky", "honest", "gap"]
     write_tsv(kept_tables(sections, "leaky_metrics").reindex(columns=leaky_columns), leaky)
-    write_tsv(
-        kept_tables(sections, "biomarkers").reindex(columns=["analysis", *BIOMARKER_COLUMNS]), biomarkers
-    )
+    tests = kept_tables(sections, "differential").reindex(columns=["analysis", *DIFFERENTIAL_COLUMNS])
+    write_tsv(tests, differential)
+    ranked = kept_tables(sections, "biomarkers").reindex(columns=["analysis", *BIOMARKER_COLUMNS])
+    write_tsv(with_tests(ranked, tests), biomarkers)
 
 
 def write_report(
