@@ -84,7 +84,7 @@ def test_a_biomarker_gets_its_molecules_clearest_test_in_its_own_analysis():
         | {"p": [0.2, 0.01, 0.001], "log2_fold_change": [1, 2, 3]}
     ).reindex(columns=["analysis", *COLUMNS])
     biomarkers = pd.DataFrame({"analysis": "one", "feature": ["ACGT", "TTTT"], "name": ["miR-1", ""]})
-    joined = with_tests(biomarkers.assign(log2_fold_change=9), tests)
+    joined = with_tests(biomarkers.assign(log2_fold_change=9, parent=""), tests)
     shown = ["tested_as", "contrast", "log2_fold_change", "unadjusted_log2_fold_change"]
     assert joined.loc[0, shown].tolist() == ["miR-1", "c vs a", 2, 9]
     assert joined.loc[1, shown[:3]].isna().all()

@@ -43,16 +43,18 @@ class Validated:
     def with_counts(self, fasta):
         """What a job is given, with the small RNAs of any reads counted by this reference."""
         reads = Dataset.load(self.given["matrix"])
-        return self.given | (
-            {} if reads.sequences is None else {"small_rnas": count_by_name(reads, self.folder, *fasta)}
+        return (
+            self.given
+            | {"fasta": fasta}
+            | ({} if reads.sequences is None else {"small_rnas": count_by_name(reads, self.folder, *fasta)})
         )
 
     def findings(self, *fasta, probe_map=None):
-        return find_biomarkers(AnalysisResults(**self.with_counts(fasta)), fasta, probe_map)
+        return find_biomarkers(AnalysisResults(**self.with_counts(fasta)), probe_map)
 
     def biomarkers(self, *fasta):
         """biomarkers.tsv, and the text of its section of the report."""
-        name_biomarkers(self.folder, fasta, **self.with_counts(fasta))
+        name_biomarkers(self.folder, **self.with_counts(fasta))
         table = kept_tables([self.folder], "biomarkers").reindex(columns=["analysis", *COLUMNS])
         write_tsv(table, self.folder / "biomarkers.tsv")
         return read_tsv(self.folder / "biomarkers.tsv"), section_text(self.folder / "biomarkers")

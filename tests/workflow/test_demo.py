@@ -42,6 +42,14 @@ def test_the_planted_signal_is_found_and_named(demo):
     assert len(set(named) & set((out / "simulated/planted.txt").read_text().split())) >= 9
 
 
+def test_whole_molecules_are_tested_and_the_methods_say_how(demo):
+    out = demo[0]
+    found = read_tsv(out / "differential.tsv").query("fdr <= 0.05")["name"]
+    assert found.isin((out / "simulated/planted.txt").read_text().split()).sum() >= max(2, 0.8 * len(found))
+    assert found[0] in set(read_tsv(out / "biomarkers.tsv")["tested_as"])
+    assert "each contrast. The analysis used bloodmark" in (out / "report.html").read_text()
+
+
 def test_a_subject_is_in_one_fold_of_each_repeat(demo):
     predictions = read_tsv(demo[0] / "predictions.tsv")
     assert predictions["subject"].nunique() < predictions["sample"].nunique()

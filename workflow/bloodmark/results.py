@@ -20,6 +20,8 @@ from bloodmark.settings.figures import FigureSettings
 from bloodmark.settings.genotypes import GenotypeSettings
 from bloodmark.settings.models import ModelSettings
 from bloodmark.settings.reads import ReadSettings
+from bloodmark.small_rnas.matching import Matcher
+from bloodmark.small_rnas.reference import assemble
 from bloodmark.study.model_spec import ModelSpec
 from bloodmark.validation.cohort import Cohort, load_cohort
 from bloodmark.validation.fold_files import FoldRecords
@@ -73,6 +75,7 @@ class AnalysisResults(Results):
     shuffles: list[Path] = []
     sweeps: list[Path] = []
     genes: Path | None = None
+    fasta: list[Path] = []
     # The study's settings, each given to the jobs that use it.
     annotation: AnnotationSettings = AnnotationSettings()
     audit: AuditSettings = AuditSettings()
@@ -103,6 +106,11 @@ class AnalysisResults(Results):
     @cached_property
     def whole_cohort(self) -> Cohort:
         return self.cohort if self.whole in (None, self.matrix) else load_cohort(self.whole, self.design)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        """Names a table's sequences. Reads are named by the reference that they were counted by."""
+        return Matcher(assemble(self.fasta, self.annotation.species, self.annotation.shipped)[0])
 
     def scored(self, name: str) -> pd.DataFrame:
         assert self.scores is not None

@@ -188,28 +188,29 @@ def audit_sections(analysis):
     return expand(SECTIONS, analysis=analysis, part=[f"audit_{job}" for job in jobs])
 
 
-def finding_sections(analysis):
-    named = [] if study.analyses[analysis].brief else [SECTIONS.format(analysis=analysis, part="biomarkers")]
-    return audit_sections(analysis) + named
+def finding_sections(analysis, parts=("after_splits", "biomarkers")):
+    """The audit's, and these parts of an analysis that is not brief."""
+    parts = [] if study.analyses[analysis].brief else list(parts)
+    return audit_sections(analysis) + expand(SECTIONS, analysis=analysis, part=parts)
 
 
 def described_sections(analysis):
-    stages = ["scores", "audit"] if study.analyses[analysis].brief else ["splits", "scores", "audit"]
-    return expand(SECTIONS, analysis=analysis, part=[f"after_{stage}" for stage in stages])
+    return expand(SECTIONS, analysis=analysis, part=["after_scores", "after_audit"])
 
 
 def inputs_to_describe(wildcards):
     name, scores = wildcards.analysis, SCORES.format(analysis=wildcards.analysis)
+    genes = "work/genes.json" if GENE_FILES else []
     if wildcards.after == "splits":
-        return {"whole": MATRIX}
+        return {"whole": MATRIX, "genes": genes, "small_rnas": SMALL_RNAS, "fasta": FASTA_FILES}
     if wildcards.after == "audit":
-        return {"scores": scores, "qc": QC, "small_rnas": SMALL_RNAS, "sections": audit_sections(name)}
+        return {"scores": scores, "qc": QC, "small_rnas": SMALL_RNAS, "sections": finding_sections(name, ["after_splits"])}
     return {
         "scores": scores,
         "records": fold_records(wildcards),
         "models": for_each_model("models/{analysis}/{model}", name),
         "sweeps": [f"work/sweep/{name}/{blocks}/scores" for blocks in analysis_of(wildcards).fragments.swept],
-        "genes": "work/genes.json" if GENE_FILES else [],
+        "genes": genes,
     }
 
 

@@ -20,10 +20,12 @@ rule describe:
         **about_analysis(
             after=lambda wildcards: wildcards.after,
             owners=fold_owners,
-            annotation={"signature_size": study.config.annotation.signature_size},
+            annotation=study.config.annotation.model_dump(include={"signature_size", "species", "shipped"}),
+            audit={"technical": AUDIT.technical},
             genotypes=study.config.genotypes,
             reads=READS,
         ),
+        replaced=fingerprint(study.config.annotation.fasta or []),
     shell:
         job("report:describe_analysis")
 
@@ -82,6 +84,7 @@ rule gather_findings:
     output:
         audit=report("audit.tsv", category="Tables"),
         biomarkers=report("biomarkers.tsv", category="Tables"),
+        differential=report("differential.tsv", category="Tables"),
         leaky="leaky_metrics.tsv",
     log:
         "logs/gather_findings.log",

@@ -88,20 +88,31 @@ $defs:
             - boolean
           type: array
         - *id003
+      adjust:
+        description: Columns that the [differential tests](differential.md) adjust for, beside `batch` and `study`.
+        default: []
+        anyOf:
+        - items: &id004
+            type:
+            - string
+            - number
+            - boolean
+          type: array
+        - *id004
       models:
         description: Replaces the study's `models`.
         default: []
         anyOf:
-        - items: &id004
+        - items: &id005
             $ref: '#/$defs/ModelSettings'
           type: array
-        - *id004
+        - *id005
       validation:
         $ref: '#/$defs/ValidationSettings'
         description: Overrides keys of the study's `validation`.
       brief:
         default: false
-        description: 'Scores only: no biomarkers, PCA or audit refits.'
+        description: 'Scores only: no biomarkers, differential tests, PCA or audit refits.'
         type: boolean
       fragments:
         $ref: '#/$defs/FragmentSettings'

@@ -1,9 +1,7 @@
 """The jobs that find an analysis's biomarkers, and match a table's features to genes."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,22 +17,16 @@ from bloodmark.display.section import Section
 from bloodmark.errors import InputError, listed
 from bloodmark.reads.options import Counting
 from bloodmark.results import AnalysisResults
-from bloodmark.small_rnas.matching import Matcher
-from bloodmark.small_rnas.reference import assemble
 
 
-def find_biomarkers(
-    results: AnalysisResults, fasta: Sequence[Path] = (), probe_map: Path | None = None
-) -> BiomarkerTable:
-    """`fasta` is for a table of sequences. Reads are named by the reference that they were counted by."""
-    cohort, spec, annotation = results.cohort, results.plain_spec, results.annotation
+def find_biomarkers(results: AnalysisResults, probe_map: Path | None = None) -> BiomarkerTable:
+    cohort, spec = results.cohort, results.plain_spec
     importances = {
         name: fold_importances(results.folds_of(name).features, len(cohort.folds)) for name in results.names
     }
     if results.small_rnas is None:
         genes = read_probe_map(probe_map, cohort.data.features.tolist()) if probe_map else {}
-        matcher = cache(lambda: Matcher(assemble(fasta, annotation.species, annotation.shipped)[0]))
-        return feature_biomarkers(cohort, importances, spec, genes, matcher)
+        return feature_biomarkers(cohort, importances, spec, genes, lambda: results.matcher)
     counting_of = {
         each.model.name: Counting("sequences")
         if each.input_type == "reads"
@@ -44,14 +36,12 @@ def find_biomarkers(
     return molecule_biomarkers(cohort, importances, counting_of, spec, results.small_rnas)
 
 
-def name_biomarkers(
-    folder: Path, fasta: Sequence[Path] = (), probe_map: Path | None = None, **given: Any
-) -> None:
+def name_biomarkers(folder: Path, probe_map: Path | None = None, **given: Any) -> None:
     results = AnalysisResults(**given)
     with Section(folder / "biomarkers", "biomarkers", results.analysis.name, results.simulated) as part:
         if not results.cohort.folds:
             return
-        found, first = find_biomarkers(results, fasta, probe_map), results.names[0]
+        found, first = find_biomarkers(results, probe_map), results.names[0]
         part.keep("biomarkers", found.table.drop(columns="measured"))
         show_biomarkers(part, first, found)
         if found.sequences is not None:

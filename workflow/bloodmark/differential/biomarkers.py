@@ -11,7 +11,8 @@ JOINED = [
 def with_tests(biomarkers: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     """Each biomarker with its feature's test, or else its molecule's. Of several contrasts, the clearest.
 
-    `log2_fold_change` becomes the test's, so that it is the same in both files.
+    `log2_fold_change` becomes the test's, so that it is the same in both files. A single variant is
+    never tested, and keeps its own, to set beside its parent's.
     """
     clearest = (
         tests.dropna(subset="p").sort_values("p", kind="stable").drop_duplicates(["analysis", "feature"])
@@ -20,4 +21,8 @@ def with_tests(biomarkers: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     own, named = (pd.MultiIndex.from_frame(biomarkers[["analysis", key]]) for key in ("feature", "name"))
     keys = [feature if feature in clearest.index else name for feature, name in zip(own, named, strict=True)]
     joined = clearest[JOINED].reindex(keys).set_axis(biomarkers.index)
+    untested_variant = biomarkers["parent"].fillna("").ne("") & joined["p"].isna()
+    joined["log2_fold_change"] = joined["log2_fold_change"].mask(
+        untested_variant, biomarkers["log2_fold_change"]
+    )
     return biomarkers.rename(columns={"log2_fold_change": "unadjusted_log2_fold_change"}).join(joined)

@@ -42,7 +42,8 @@ def show_methods(results: AnalysisResults, part: Section) -> None:
     software = f"The analysis used {versions}, with seed {specs[0].seed}."
     validated = [measures, baselines, chance] if cohort.folds else []
     validated += findings["message"][findings["level"] == "invalid"].tolist()
-    part.text(" ".join(filter(None, [data, features, preparation, models, splits, *validated, software])))
+    sentences = [data, features, preparation, models, splits, *validated, said.get("differential"), software]
+    part.text(" ".join(filter(None, sentences)))
     folder = file_name(analysis.name)
     rows = [
         ("Data", "Provenance", data),

@@ -32,6 +32,7 @@ SECTIONS = {
     "tuning": SectionSpec("Tuning", "report.tuning:show_tuning"),
     "audit": SectionSpec("Audit"),
     "biomarkers": SectionSpec("Biomarkers"),
+    "differential": SectionSpec("Differential abundance", "differential.section:show_differential", "splits"),
     "signatures": SectionSpec("Signatures", "biomarkers.signatures:show_signatures"),
     "overlap": SectionSpec("Overlap between signatures", "biomarkers.overlap:show_overlap", "analyses"),
     "panels": SectionSpec("Feature panels", "biomarkers.panels:show_panels"),

@@ -15,7 +15,7 @@ WRITTEN = ".bloodmark_files.json"
 SNAKEMAKE_MARK = ".snakemake_timestamp"
 RESULT_FILES = {
     *("report.html", "metrics.tsv", "predictions.tsv", "biomarkers.tsv", "audit.tsv", "leaky_metrics.tsv"),
-    *("protocol_metrics.tsv", "test_metrics.tsv", "test_predictions.tsv"),
+    *("protocol_metrics.tsv", "test_metrics.tsv", "test_predictions.tsv", "differential.tsv"),
 }
 RESULT_FOLDERS = ("figures", "tables", "counts", "models/*/*", "folds/*/*")
 

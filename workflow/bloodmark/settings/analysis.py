@@ -80,12 +80,14 @@ class Analysis(Settings):
     """Round a numeric `merge_by` column down to a multiple of this first: 1 makes whole days."""
     subgroups: Annotated[list[str], OneOrMore] = []
     """Columns to break the scores down by."""
+    adjust: Annotated[list[str], OneOrMore] = []
+    """Columns that the [differential tests](differential.md) adjust for, beside `batch` and `study`."""
     models: Annotated[list[ModelSettings], OneOrMore] = []
     """Replaces the study's `models`."""
     validation: ValidationSettings = Field(default_factory=ValidationSettings)
     """Overrides keys of the study's `validation`."""
     brief: bool = False
-    """Scores only: no biomarkers, PCA or audit refits."""
+    """Scores only: no biomarkers, differential tests, PCA or audit refits."""
     fragments: FragmentSettings = Field(default_factory=FragmentSettings)
     """Work on blocks of each sample's reads."""
     panel: PanelSettings = Field(default_factory=PanelSettings)

@@ -161,13 +161,14 @@ def check_columns(sheet: Sheet, analysis: Analysis, rows: Rows) -> None:
     for name in analysis.subgroups:
         sheet.name_of(name)
     chosen = np.flatnonzero(np.isin(sheet.ids, [row["sample"] for row in rows]))
-    for model in analysis.models:
-        for name in model.covariates:
+    users = {f", model {model.name!r}": ("covariates", model.covariates) for model in analysis.models}
+    for user, (key, names) in (users | {"": ("adjust", analysis.adjust)}).items():
+        for name in names:
             column = sheet.column(name).take(chosen)
             if column.name in (*NOT_COVARIATES, sheet.name_of(analysis.label_column)):
                 raise InputError(
-                    f"Analysis {analysis.name!r}, model {model.name!r}: the column {name!r} identifies the samples "
-                    "or gives their labels, so it cannot be a covariate. Remove it from `covariates`."
+                    f"Analysis {analysis.name!r}{user}: the column {name!r} identifies the samples "
+                    f"or gives their labels, so it cannot be a covariate. Remove it from `{key}`."
                 )
             check_covariate(column, sheet.ids[chosen])
 
