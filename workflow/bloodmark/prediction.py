@@ -1,13 +1,15 @@
 """Classifying new samples with a saved model."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,9 +17,11 @@ import pandas as pd
 from bloodmark.dataset import Dataset
 from bloodmark.display.scores import score_lines
 from bloodmark.errors import InputError, listed
+from bloodmark.external.verdict import ExternalSet
 from bloodmark.io.tsv import write_tsv
 from bloodmark.kinds import kind_named
-from bloodmark.model_file.description import BLOCK_KEYS, SHEET_KEYS, as_config
+from bloodmark.model_file.description import BLOCK_KEYS, SHEET_KEYS, Description, as_config
+from bloodmark.model_file.final import apply_model
 from bloodmark.model_file.storage import SavedModel, load_saved
 from bloodmark.settings.analysis import Analysis
 from bloodmark.settings.loading import gather, merged, validated
@@ -26,10 +30,19 @@ from bloodmark.small_rnas.reference import SAVED
 from bloodmark.study.labels import design_rows, sheet_columns
 from bloodmark.study.sheet import HEADER_ROWS, Sheet, read_sheet, read_sheet_rows
 from bloodmark.validation.cohort import attach, merge_rows, merged_row_numbers
+from bloodmark.validation.held_out import HeldOut
 from bloodmark.validation.metrics import Scorer
 from bloodmark.wording import joined
 
 FilePath = str | Path
+NEW_SAMPLES = "the new cohort"
+
+
+class NewSamples(NamedTuple):
+    data: Dataset
+    sheet: Sheet
+    analysis: Analysis  # how the model's labels are made from a sheet
+    prevalence: float | None
 
 
 @dataclass(frozen=True)
@@ -37,7 +50,10 @@ class Prediction:
     table: pd.DataFrame  # sample, predicted, p_CLASS..., distance, unlike_training
     metrics: pd.DataFrame | None  # metric, value, ci_low, ci_high, where labels were given
     cautions: list[str]
+    description: Description  # of the model
     inferred: Sequence[str] = ()  # how the new files were read
+    validation: ExternalSet | None = None  # where labels were given
+    prevalence: float | None = None  # for its decision curves
 
 
 def predict(
@@ -48,7 +64,20 @@ def predict(
     cores: int | None = None,
 ) -> Prediction:
     """Classify the sheet's samples, read as the model's training samples were. `settings` are config keys."""
-    saved, settings = load_saved(Path(model)), settings or {}
+    saved = load_saved(Path(model))
+    with read_new_samples(saved, samples, table, settings or {}, cores) as new:
+        return replace(classify(saved, new.data, new.sheet, new.analysis), prevalence=new.prevalence)
+
+
+@contextmanager
+def read_new_samples(
+    saved: SavedModel,
+    samples: FilePath,
+    table: FilePath | Sequence[FilePath] | None,
+    settings: dict[str, Any],
+    cores: int | None,
+) -> Iterator[NewSamples]:
+    """Reads are collapsed into a folder that lasts as long as the context."""
     stored = as_config(saved.description.sheet, SHEET_KEYS)
     analysis = Analysis(**stored["analysis"])
     config = reading_config(saved, samples, table, settings)
@@ -61,13 +90,16 @@ def predict(
         data = kind_named(checked.kind).read(
             checked.table, sheet.ids.tolist(), checked.tables, checked.genotypes
         )
-        return classify(saved, data, sheet, analysis)
+        yield NewSamples(data, sheet, analysis, checked.audit.prevalence)
+        return
     with tempfile.TemporaryDirectory(prefix="bloodmark-") as scratch:
         folder = Path(config["out"] if "out" in settings else scratch)
         count_in_subprocess(config | {"out": str(folder)}, Path(scratch, "config.yaml"), cores)
         data = Dataset.load(folder / "features/matrix")
         assert data.sequences is not None
-        return classify(saved, replace(data, sequences=f"{folder}/" + data.sequences), sheet, analysis)
+        yield NewSamples(
+            replace(data, sequences=f"{folder}/" + data.sequences), sheet, analysis, checked.audit.prevalence
+        )
 
 
 def reading_config(
@@ -133,14 +165,11 @@ def classify(saved: SavedModel, data: Dataset, sheet: Sheet, analysis: Analysis)
     merged_row = merged_row_numbers(design) if analysis.merge_by else np.arange(len(design))
     data = merge_rows(data)
     saved.training.check_complete(data)
-    table = model.predict(data, repeat=1).assign(distance=saved.training.distances(data)).iloc[merged_row]
-    table = table.assign(sample=sheet.ids, label=labels, unlike_training=table["distance"] > 1).reset_index(
-        drop=True
-    )
+    predictions, shifts = apply_model(model, saved.training, data)
+    table = predictions.iloc[merged_row].assign(sample=sheet.ids, label=labels).reset_index(drop=True)
 
     for feature, rows in saved.training.broken_features(data).items():
         if rows.any():
-            table["unlike_training"] |= rows[merged_row]
             cautions.append(
                 f"The model leans on {feature!r}, which is missing or far outside its training range in "
                 f"{listed(sheet.ids[rows[merged_row]])}. Check its values and its unit."
@@ -148,13 +177,25 @@ def classify(saved: SavedModel, data: Dataset, sheet: Sheet, analysis: Analysis)
     cautions += [*model.preprocessor.cautions(data), *doubts(saved, table)]
     scored = table.assign(row=merged_row).drop_duplicates(["row", "label"])
     known = scored[scored["label"].isin(model.outcome.classes)]
-    scorer = Scorer(model.outcome, saved.description.seed, cross_validated=False)
-    metrics = scorer.intervals(known) if len(known) else None
+    validation = validate(saved, HeldOut(known, shifts)) if len(known) else None
     return Prediction(
-        table.drop(columns=["repeat", "subject", "group", "label"]),
-        metrics,
+        table[["sample", "predicted", *model.outcome.columns, "distance", "unlike_training"]],
+        validation.metrics.drop(columns="model") if validation else None,
         cautions,
+        saved.description,
         data.notes.get("messages", ()),
+        validation,
+    )
+
+
+def validate(saved: SavedModel, labelled: HeldOut) -> ExternalSet:
+    description = saved.description
+    scorer = Scorer(saved.model.outcome, description.seed, cross_validated=False)
+    labelled = labelled.led_by(model=description.model)
+    expected = description.expected.scores if description.expected else {}
+    metrics = scorer.by(labelled.predictions, "model")
+    return ExternalSet(
+        NEW_SAMPLES, labelled, metrics, scorer, expected, "inner folds of the training samples"
     )
 
 
@@ -175,28 +216,34 @@ def doubts(saved: SavedModel, table: pd.DataFrame) -> Iterator[str]:
             f"Not scored, since the model has no such class: {len(others)} of the {len(table)} samples, labelled "
             f"{listed(foreign)}. It called {calls}."
         )
-    if seen := sorted(
-        set(table["subject"][table["label"].isin(description.classes)]) & set(description.subjects)
-    ):
+    labelled = set(table["subject"][table["label"].isin(description.classes)])
+    if seen := sorted(labelled & set(description.subjects)):
         yield (
             f"Training subjects also had the ids {listed(seen)}. If they are the same people, the scores are not "
             "an external validation."
         )
+    if description.recalibrated and (seen := sorted(labelled & set(description.recalibrated.subjects))):
+        yield f"The model was recalibrated on subjects with the ids {listed(seen)}, so their scores flatter it."
 
 
 def scores_beside(path: Path) -> Path:
     return path.with_name(f"{path.stem}.metrics.tsv")
 
 
+def report_beside(path: Path) -> Path:
+    return path.with_name(f"{path.stem}.report.html")
+
+
 def check_destination(path: Path, inputs: Sequence[FilePath]) -> None:
-    """Only an earlier prediction, with its scores, may be replaced."""
-    for target, header in (
-        (path, b"sample\tpredicted\tp_"),
-        (scores_beside(path), b"metric\tvalue\tci_low\t"),
+    """Only an earlier prediction, with its scores and report, may be replaced."""
+    for target, start in (
+        (path, rb"sample\tpredicted\tp_"),
+        (scores_beside(path), rb"metric\tvalue\tci_low\t"),
+        (report_beside(path), rb'(?s)<!doctype html>.*<meta name="generator" content="bloodmark predict">'),
     ):
         if target.is_file() and target.stat().st_size:
             with target.open("rb") as stream:
-                is_prediction = stream.read(len(header)) == header
+                is_prediction = re.match(start, stream.read(200))
             if not is_prediction or any(Path(given).exists() and target.samefile(given) for given in inputs):
                 raise InputError(
                     f"Writing the predictions would replace {target}, which is an input or another file of "
@@ -205,18 +252,28 @@ def check_destination(path: Path, inputs: Sequence[FilePath]) -> None:
 
 
 def write_prediction(prediction: Prediction, path: Path) -> str:
-    """Write the table, and beside it any scores. Returns an account for the user."""
+    """Write the table, and beside it any scores and their report. Returns an account for the user."""
     path.parent.mkdir(parents=True, exist_ok=True)
     write_tsv(prediction.table, path)
     lines = [f"Inferred: {sentence}" for sentence in prediction.inferred]
     lines += [f"Caution: {caution}" for caution in prediction.cautions]
     lines.append(f"Predictions for {len(prediction.table)} sample(s): {path}")
-    scores = scores_beside(path)
-    scores.unlink(missing_ok=True)  # those of an earlier prediction
-    if prediction.metrics is not None:
+    scores, report = scores_beside(path), report_beside(path)
+    for earlier in (scores, report):
+        earlier.unlink(missing_ok=True)
+    if (tested := prediction.validation) and prediction.metrics is not None:
+        # Drawing is slow to import, and only labels need it.
+        from bloodmark.report.external_page import external_page
+
         write_tsv(prediction.metrics, scores)
+        page = external_page(
+            tested, prediction.description, prediction.cautions, prediction.inferred, prediction.prevalence
+        )
+        report.write_text(page, encoding="utf-8")
         lines += [
             *score_lines(prediction.metrics.assign(model="Against the given labels")),
+            f"{'Caution: ' if tested.doubtful else ''}{tested.message}",
             f"All scores: {scores}",
+            f"Report: {report}",
         ]
     return "\n".join(lines)

@@ -77,7 +77,7 @@ rule fit_final:
         design=DESIGN,
     output:
         model=directory("models/{analysis}/{model}"),
-        tested="work/tested/{analysis}/{model}.parquet",
+        tested=directory("work/tested/{analysis}/{model}"),
     log:
         "logs/fit_final/{analysis}/{model}.log",
     priority: 2
@@ -97,12 +97,34 @@ rule fit_final:
         job("final:fit_final")
 
 
+rule hold_out_studies:
+    input:
+        matrix=matrix_of,
+        design=DESIGN,
+    output:
+        studies=directory("work/studies/{analysis}/{model}"),
+    log:
+        "logs/hold_out_studies/{analysis}/{model}.log",
+    priority: 2
+    conda:
+        lambda wildcards: environment_for([model_of(wildcards)])
+    resources:
+        mem_mb=scaled(2000, per_input_mb=5),
+        runtime=scaled(120, per_input_mb=0.2),
+    params:
+        **arguments(spec=spec_of),
+        code=lambda wildcards: model_version([model_of(wildcards)]),
+    shell:
+        job("final:hold_out_studies")
+
+
 rule score:
     input:
         matrix=matrix_of,
         design=DESIGN,
         records=fold_records,
         tested=test_predictions,
+        studies=study_predictions,
     output:
         scores=directory(SCORES),
     log:

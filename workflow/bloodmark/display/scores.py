@@ -1,12 +1,21 @@
 """Scores as text and as tables."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from bloodmark.validation.scoring import METRICS
+from bloodmark.validation.scoring import CLINICAL_METRICS, METRICS, SENSITIVITY_AT_TARGET
 from bloodmark.wording import with_interval
 
-TITLES = {"auroc": "AUROC", "auprc": "AUPRC", "f1": "F1"}
+TITLES = {"auroc": "AUROC", "auprc": "AUPRC", "f1": "F1", "brier": "Brier score"} | {
+    SENSITIVITY_AT_TARGET: "sensitivity at 90% specificity"
+}
+CLINICAL_CAPTION = (
+    "The threshold for 90% specificity was set on training samples alone, so the specificity that it achieved "
+    "is given too. A lower Brier score is better. Calibrated probabilities have a slope of 1 and an intercept of "
+    "0: a slope under 1 means that they are too extreme, and an intercept under 0 that they are too high."
+)
 SCHEMES = {
     "holdout": "{repeats} random hold-out sets",
     "balanced": "{repeats} test sets with as many subjects of each class",
@@ -29,15 +38,28 @@ def score_lines(metrics: pd.DataFrame) -> list[str]:
     ]
 
 
-def wide(metrics: pd.DataFrame, rows: list[str]) -> pd.DataFrame:
+def wide(metrics: pd.DataFrame, rows: list[str], names: Sequence[str] = METRICS) -> pd.DataFrame:
     """One column per overall metric, each cell a value with its interval."""
     cells = [
         "" if np.isnan(value) else with_interval(value, low, high, "")
         for value, low, high in metrics[["value", "ci_low", "ci_high"]].to_numpy(dtype=float)
     ]
     table = metrics.assign(cell=cells).pivot_table("cell", rows, "metric", aggfunc="first", sort=False)
-    table = table[[name for name in METRICS if name in table]].reset_index()
-    return table.rename(columns={name: TITLES.get(name, name.replace("_", " ")) for name in METRICS})
+    table = table[[name for name in names if name in table]].reset_index()
+    return table.rename(columns={name: TITLES.get(name, name.replace("_", " ")) for name in names})
+
+
+def wide_clinical(metrics: pd.DataFrame, rows: list[str], classes: int) -> pd.DataFrame:
+    """With over two classes, a row for each class against the rest."""
+    if classes == 2:
+        return wide(metrics, rows, CLINICAL_METRICS)
+    return wide(by_class(metrics), [*rows, "label"], CLINICAL_METRICS)
+
+
+def by_class(metrics: pd.DataFrame) -> pd.DataFrame:
+    """The scores of each class against the rest, with the class in `label`."""
+    parted = metrics["metric"].str.extract(r"(?s)(?P<metric>\w+)\[(?P<label>.*)\]")
+    return metrics.assign(**parted).dropna(subset="label")
 
 
 def side_by_side(scores: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

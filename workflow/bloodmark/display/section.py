@@ -51,6 +51,9 @@ class Section:
         """Leave a sentence for the Methods paragraph."""
         self.keep("methods", pd.DataFrame({"topic": [topic], "sentence": [sentence]}))
 
+    def heading(self, text: str) -> None:
+        self.blocks.append({"type": "heading", "text": text})
+
     def text(self, text: str) -> None:
         self.blocks.append({"type": "text", "text": text})
 
@@ -61,12 +64,15 @@ class Section:
         """Link texts, each to a path relative to the report."""
         self.blocks.append({"type": "links", "targets": targets, "caption": caption})
 
-    def table(self, name: str, table: pd.DataFrame, caption: str, shown: int = 20) -> None:
-        """The page shows the first rows; `tables/` gets them all."""
+    def table(
+        self, name: str, table: pd.DataFrame, caption: str, shown: int = 20, folded: bool = False
+    ) -> None:
+        """The page shows the first rows, after a click if the table is `folded`; `tables/` gets them all."""
         write_tsv(table, self.folder / f"{file_name(name)}.tsv")
         head = json.loads(table.head(shown).to_json(orient="split", index=False, double_precision=15))
         self.blocks.append(
             {"type": "table", "file": file_name(name), "caption": caption, "rows": len(table), **head}
+            | {"folded": folded}
         )
 
     @contextmanager

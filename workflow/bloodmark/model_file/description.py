@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from bloodmark.settings.loading import nested
+from bloodmark.wording import joined
 
 # The config key behind each stored name. If a key is renamed, only its value here changes.
 BLOCK_KEYS = {
@@ -29,7 +30,7 @@ SHEET_KEYS = {
     name: name
     for name in (
         *("columns.sample", "columns.label", "columns.reads", "columns.run"),
-        *("columns.subject", "columns.batch", "columns.split", "columns.kit"),
+        *("columns.subject", "columns.batch", "columns.split", "columns.kit", "columns.study"),
         *("analysis.label", "analysis.classes", "analysis.merge_by", "analysis.merge_width"),
         *("analysis.threshold.column", "analysis.threshold.at"),
         *("analysis.threshold.below", "analysis.threshold.above"),
@@ -43,6 +44,28 @@ class BlockInput(BaseModel):
     reading: dict[str, Any]  # by the names of BLOCK_KEYS
 
 
+class Expected(BaseModel):
+    """How the model did on inner folds of its training samples, for comparison with new ones."""
+
+    scores: dict[str, float]  # by metric
+    # For the samples of each class, the median of each class's centred log probability.
+    typical: dict[str, list[float]]
+
+
+class Recalibrated(BaseModel):
+    """The record of `bloodmark recalibrate`."""
+
+    method: str
+    sheet: str  # the file's name
+    samples: dict[str, int]  # by class
+    subjects: list[str]
+
+    @property
+    def sentence(self) -> str:
+        counts = joined(f"{count} {label!r}" for label, count in self.samples.items())
+        return f"Its intercepts were recalibrated on {counts} of {self.sheet}, by {self.method}."
+
+
 class Description(BaseModel):
     model: str  # its name in the registry
     classes: list[str]
@@ -52,6 +75,8 @@ class Description(BaseModel):
     simulated: bool
     subjects: list[str]
     settings: dict[str, Any]  # how it was trained, for people: nothing reads this back
+    expected: Expected | None = None
+    recalibrated: Recalibrated | None = None
 
 
 def stored_values(config: dict[str, Any], keys: dict[str, str]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import pandas as pd
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed
 from bloodmark.kinds import kind_named
-from bloodmark.matrices import chunks, gather, locate, locate_loosely, missing_cells
+from bloodmark.matrices import chunks, gather, locate, locate_loosely, missing_cells, moments
 from bloodmark.preprocess.preprocessor import Preprocessor
 from bloodmark.settings.models import ModelSettings
 from bloodmark.storable import stored
@@ -25,7 +25,7 @@ KEY_IMPORTANCE = 0.1
 FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
-@stored("training_profile", "preprocessor centre distance_limit features max_missing key_ranges")
+@stored("training_profile", "preprocessor centre distance_limit features max_missing key_ranges deviations")
 @dataclass(frozen=True)
 class TrainingProfile:
     preprocessor: Preprocessor  # standardises a sample as the training samples were
@@ -35,6 +35,7 @@ class TrainingProfile:
     max_missing: float  # the largest share of them that a training sample lacked
     # The features that the model leans on most, each with the least and the most that a new value can be.
     key_ranges: dict[str, Any] = field(default_factory=dict)
+    deviations: np.ndarray | None = None  # each standardised column's standard deviation, where it is not 1
 
     def broken_features(self, data: Dataset) -> dict[str, np.ndarray]:
         """For each key feature, the rows that lack it or lie far outside training, as in another unit."""
@@ -49,6 +50,14 @@ class TrainingProfile:
     def distances(self, data: Dataset) -> np.ndarray:
         """Above 1, a sample is further from the training mean than is usual."""
         return spread(self.preprocessor.transform(data), self.centre) / self.distance_limit
+
+    def shifts(self, data: Dataset) -> pd.Series:
+        """By feature, how far these rows' mean lies from the training mean, in training standard deviations."""
+        moved = self.preprocessor.transform(data).mean(axis=0, dtype=float) - self.centre
+        return pd.Series(
+            moved if self.deviations is None else moved / self.deviations,
+            pd.Index(self.preprocessor.names(), dtype=str),
+        )
 
     def check_complete(self, data: Dataset) -> None:
         if not len(self.features):
@@ -110,11 +119,13 @@ def describe_training(spec: ModelSpec, data: Dataset) -> TrainingProfile:
     centre = fold.training_matrix.mean(axis=0)
     trained = spread(fold.training_matrix, centre)
     limit = max(outer_fence(trained), outer_fence(np.array(held_out or trained)))
-    kind = kind_named(spec.kind)
-    if kind.table is None:
-        return TrainingProfile(fold.preprocessor, centre, limit, np.array([], dtype=str), 0.0)
-    used = np.isin(data.features, fold.preprocessor.names()) if kind.numeric else slice(None)
-    features = np.array(data.features[used])
-    return TrainingProfile(
-        fold.preprocessor, centre, limit, features, float(missing_share(data, features).max())
-    )
+    kind, deviations = kind_named(spec.kind), None
+    if not spec.preprocess.standardise:
+        variances = moments(fold.training_matrix)[2]
+        deviations = np.sqrt(np.where(variances > 0, variances, 1))
+    features, max_missing = np.array([], dtype=str), 0.0
+    if kind.table is not None:
+        used = np.isin(data.features, fold.preprocessor.names()) if kind.numeric else slice(None)
+        features = np.array(data.features[used])
+        max_missing = float(missing_share(data, features).max())
+    return TrainingProfile(fold.preprocessor, centre, limit, features, max_missing, deviations=deviations)

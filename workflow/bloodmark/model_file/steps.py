@@ -1,19 +1,16 @@
-"""The job that fits and saves a final model."""
+"""The jobs that fit a model for use on other samples: the final one, and one without each study."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from bloodmark.model_file.description import BLOCK_KEYS, SHEET_KEYS, BlockInput, Description, stored_values
-from bloodmark.model_file.out_of_distribution import describe_training, key_ranges
+from bloodmark.model_file.final import apply_model, fit_for_use
 from bloodmark.model_file.storage import SavedModel, save_model
 from bloodmark.small_rnas.reference import SAVED
 from bloodmark.study.model_spec import ModelSpec
 from bloodmark.validation.cohort import load_cohort
-from bloodmark.validation.cross_validation import fit_model
+from bloodmark.validation.held_out import HeldOut, study_splits
 from bloodmark.validation.learner import Learner
 
 
@@ -31,6 +28,7 @@ def fit_final(
     data, block = cohort.data, stored_values(reading, BLOCK_KEYS)
     if counting := data.notes.get("counting"):
         block["reads.count"] = "molecules" if counting["molecules"] else "reads"
+    fitted, training, expected = fit_for_use(Learner(spec), data)
     description = Description(
         model=spec.model.model,
         classes=cohort.outcome.classes,
@@ -40,12 +38,18 @@ def fit_final(
         simulated=simulated,
         subjects=sorted(set(data.column("subject").tolist())),
         settings=spec.model_dump(mode="json"),
+        expected=expected,
     )
-    fitted = fit_model(Learner(spec), data)
-    training = replace(describe_training(spec, data), key_ranges=key_ranges(fitted.importances(), data))
     save_model(SavedModel(description, fitted, training), model)
     if block.get("reads.features") == "molecules" and counting:
         shutil.copyfile(matrix / SAVED, model / SAVED)
-    (pd.DataFrame() if cohort.held_out is None else fitted.predict(cohort.held_out, repeat=1)).to_parquet(
-        tested
-    )
+    HeldOut.join([apply_model(fitted, training, part) for part in cohort.parts[1:]]).save(tested)
+
+
+def hold_out_studies(matrix: Path, design: Path, studies: Path, spec: ModelSpec) -> None:
+    """Each study is scored by the final model that a run on the other studies alone would save."""
+    data, parts = load_cohort(matrix, design).data, []
+    for study, fold in study_splits(data).folds.items():
+        model, training, _ = fit_for_use(Learner(spec), data.take(fold.train))
+        parts.append(apply_model(model, training, data.take(fold.test)).led_by(study=study))
+    HeldOut.join(parts).save(studies)

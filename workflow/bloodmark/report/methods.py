@@ -1,4 +1,4 @@
-"""A methods paragraph and a DOME summary, filled in from the run."""
+"""A methods paragraph, a DOME summary and a TRIPOD+AI checklist, filled in from the run."""
 
 from importlib.metadata import version
 
@@ -9,17 +9,30 @@ from bloodmark.audit.result import worst_first
 from bloodmark.dataset import Dataset
 from bloodmark.display.scores import SCHEMES, score_text
 from bloodmark.display.section import Section
+from bloodmark.errors import listed
+from bloodmark.external.sections import held_out_studies_sentence
 from bloodmark.kinds._kind import Kind
 from bloodmark.paths import file_name
 from bloodmark.reads.files import COLLAPSED
+from bloodmark.report.tripod import Answer, show_tripod
 from bloodmark.results import AnalysisResults
 from bloodmark.settings.analysis import Analysis
 from bloodmark.settings.models import ModelSettings
 from bloodmark.small_rnas.composition import poor_match
 from bloodmark.study.model_spec import ModelSpec
 from bloodmark.validation.cohort import STATED, Cohort
+from bloodmark.validation.learner import Learner
 from bloodmark.validation.metrics import RESAMPLES
-from bloodmark.wording import counted
+from bloodmark.wording import counted, joined
+
+THRESHOLDS = (
+    "The threshold for 90% specificity was set on inner folds of the training samples. Calibration was measured by "
+    "the Brier score and by the slope and intercept of a logistic regression on the predicted log odds."
+)
+STUDIES = (
+    "Each study was also scored by a model trained on the others, and the logit AUROCs of two or more were pooled "
+    "in a random-effects meta-analysis by restricted maximum likelihood."
+)
 
 
 def show_methods(results: AnalysisResults, part: Section) -> None:
@@ -40,7 +53,9 @@ def show_methods(results: AnalysisResults, part: Section) -> None:
     baselines, chance = said.get("comparison", ""), said.get("chance", "")
     versions = " and ".join(f"{name} {version(name)}" for name in ("bloodmark", "scikit-learn"))
     software = f"The analysis used {versions}, with seed {specs[0].seed}."
-    validated = [measures, baselines, chance] if cohort.folds else []
+    studies = "" if results.scored("study_metrics").empty else STUDIES
+    compared = " ".join(filter(None, [baselines, said.get("clinical")]))
+    validated = [measures, THRESHOLDS, studies, compared, chance] if cohort.folds else []
     validated += findings["message"][findings["level"] == "invalid"].tolist()
     sentences = [data, features, preparation, models, splits, *validated, said.get("differential"), software]
     part.text(" ".join(filter(None, sentences)))
@@ -73,6 +88,113 @@ def show_methods(results: AnalysisResults, part: Section) -> None:
         "A summary under the headings of the DOME recommendations (Data, Optimisation, Model, Evaluation)."
     )
     part.table("dome", pd.DataFrame(rows, columns=["area", "item", "this run"]), caption)
+    curves = "" if analysis.brief else "ROC, calibration and decision curves were drawn."
+    evaluation = " ".join(filter(None, [measures, THRESHOLDS, curves, compared]))
+    answers = {
+        "5a": Answer(data),
+        "7": Answer(f"{preparation} qc.tsv describes each sample."),
+        "9b": Answer(features),
+        "12a": Answer(splits, whole=True),
+        "12b": Answer(preparation, whole=True),
+        "12c": Answer(f"{models} {splits}"),
+        "12d": Answer(studies, whole=True) if studies else Answer("No study or centre was held out."),
+        "12e": Answer(evaluation if cohort.folds else "None.", whole=True),
+        "18f": Answer(f"{software} The report lists every setting."),
+    }
+    show_tripod(part, answers | design_answers(results) | result_answers(results, findings))
+
+
+def design_answers(results: AnalysisResults) -> dict[str, Answer]:
+    """By TRIPOD+AI item."""
+    cohort, analysis = results.cohort, results.analysis
+    outcome, folder = cohort.outcome, f"models/{file_name(analysis.name)}/"
+    counts = f"Training: {describe_cohort(cohort.data.design)}"
+    if cohort.held_out is not None:
+        counts += f" Test split: {describe_cohort(cohort.held_out.design)}"
+    withheld = (
+        f" Left out as near copies of test samples, or as from their subjects: {listed(cohort.withheld)}."
+    )
+    listing = [model.name for model in analysis.models if model.features is not None]
+    chosen = (
+        f"The features of {joined(listing)} were listed before the run."
+        if listing
+        else "Every measured feature was a candidate."
+    )
+    gaps = (
+        "imputed from the training samples of each fold" if results.kind.numeric and results.kind.fill else ""
+    )
+    calls = " ".join(describe_calls(spec, results) for spec in results.specs)
+    cut = f", cut at {analysis.threshold.at:g}" if analysis.threshold else ""
+    return {
+        "4": Answer(f"A model was developed to distinguish {outcome.task}."),
+        "8a": Answer(
+            f"The outcome was the sheet's column {analysis.label_column!r}{cut}: {joined(outcome.classes)}."
+        ),
+        "9a": Answer(f"{chosen} Any filter or selection was fitted within each training fold."),
+        "10": Answer(counts),
+        "11": Answer(
+            "Samples without a label were left out."
+            + (f" Missing values were {gaps}." if gaps and results.kind.table else "")
+            + (withheld if cohort.withheld else "")
+        ),
+        "12f": Answer("This run updated no model. Report any later use of `bloodmark recalibrate`."),
+        "12g": Answer(f"By the fitted models, as `bloodmark predict` applies those in {folder}.", whole=True),
+        "13": Answer(" ".join(describe_imbalance(spec) for spec in results.specs)),
+        "15": Answer(
+            f"The probability of each class, and a call. {calls} "
+            "The threshold for 90% specificity comes from inner folds, and is saved with the model.",
+            whole=True,
+        ),
+        "20a": Answer(counts),
+        "21": Answer(f"{counts} predictions.tsv gives each fold's samples.", whole=True),
+        "22": Answer(f"{folder} holds each final model with its preprocessing, for `bloodmark predict`."),
+        "27a": Answer(
+            "`bloodmark predict` refuses samples that lack too many features, and flags those unlike the training samples."
+        ),
+    }
+
+
+def describe_imbalance(spec: ModelSpec) -> str:
+    name, params = spec.model.name, Learner(spec).estimator().get_params()
+    if spec.model.oversample:
+        return (
+            f"{name}: {spec.model.oversample} oversampling within each training fold, with no recalibration."
+        )
+    weights = [f"{key} = {params[key]}" for key in ("class_weight", "priors", "sampling") if params.get(key)]
+    return f"{name}: no oversampling{''.join(f'; {weight}' for weight in weights)}."
+
+
+def describe_calls(spec: ModelSpec, results: AnalysisResults) -> str:
+    if spec.model.tune_threshold:
+        return f"{spec.model.name} calls from a threshold that was tuned on inner folds."
+    if Learner(spec).call_shares(results.cohort.data.column("label")) is None:
+        return f"{spec.model.name} calls the class that it favours most."
+    return (
+        f"{spec.model.name} calls the class whose probability most exceeds its share of the training samples."
+    )
+
+
+def result_answers(results: AnalysisResults, findings: pd.DataFrame) -> dict[str, Answer]:
+    """By TRIPOD+AI item. An invalid study's quote no score."""
+    result, subgroups = describe_result(results.metrics, findings), results.analysis.subgroups
+    valid = not (findings["level"] == "invalid").any()
+    by_subgroup = f"Scores are also given by {joined(subgroups)}." if subgroups else ""
+    studies = held_out_studies_sentence(results).strip() if valid else ""
+    answers = {
+        "14": Answer(by_subgroup),
+        "20b": Answer("" if results.analysis.brief else "The report's Cohort section describes each class."),
+        "23a": Answer(
+            f"{result} {by_subgroup or 'No subgroup was scored.'}", whole=valid and bool(subgroups)
+        ),
+        "23b": Answer(f"{studies} See study_metrics.tsv.", whole=True)
+        if studies
+        else Answer("Not examined."),
+        "26": Answer(" ".join(findings["message"][findings["level"] != "ok"])),
+    }
+    if results.cohort.held_out is not None or studies:
+        shifts = "The report gives the held-out samples' classes, their distance from training and the features that moved."
+        answers |= {"16": Answer(shifts), "20c": Answer(shifts)}
+    return answers
 
 
 def describe_table(results: AnalysisResults) -> str:

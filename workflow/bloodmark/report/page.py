@@ -100,15 +100,29 @@ def embedded(path: str) -> str:
 def render(
     config: dict[str, Any], ends: list[dict[str, Any]], inferred: list[str], parts: list[dict[str, Any]]
 ) -> str:
+    return render_page(config["title"], config["simulate"] is not None, config, ends, inferred, parts)
+
+
+def render_page(
+    title: str,
+    simulated: bool,
+    settings: dict[str, Any],
+    ends: list[dict[str, Any]],
+    inferred: list[str],
+    parts: list[dict[str, Any]],
+    command: str = "run",
+) -> str:
+    """Only a run's page has `figures/` and `tables/` beside it to link to."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters.update(shown=shown, cell_class=cell_class, embedded=embedded, link=quote)
     versions = {name: found.version for name in PACKAGES for found in distributions(name=name)}
     return environment.from_string((RESOURCES / "report.html").read_text(encoding="utf-8")).render(
-        title=config["title"],
-        simulated=config["simulate"] is not None,
+        title=title,
+        simulated=simulated,
+        command=command,
         ends=ends,
         inferred=inferred,
         parts=parts,
-        settings=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
+        settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
         versions={"Python": platform.python_version()} | dict(sorted(versions.items())),
     )

@@ -1,14 +1,20 @@
 """How well the models did: scores, curves and confusion matrices."""
 
-import math
-from textwrap import fill
-
 import pandas as pd
-from sklearn.metrics import precision_recall_curve, roc_curve
 
-from bloodmark.display.scores import SCHEMES, score_lines, score_text, wide
-from bloodmark.display.section import CHANCE_LINE, Section
+from bloodmark.display.curves import draw_confusion, draw_curves
+from bloodmark.display.scores import (
+    CLINICAL_CAPTION,
+    SCHEMES,
+    by_class,
+    score_lines,
+    score_text,
+    wide,
+    wide_clinical,
+)
+from bloodmark.display.section import Section
 from bloodmark.errors import listed
+from bloodmark.external.sections import held_out_studies_sentence
 from bloodmark.results import AnalysisResults
 from bloodmark.settings.analysis import Analysis
 from bloodmark.study.labels import names_controls
@@ -17,14 +23,15 @@ from bloodmark.validation.learner import Learner
 from bloodmark.wording import joined
 
 MAX_SUBGROUPS = 20
-PANELS_ACROSS = 3
 
 
 def show_performance(results: AnalysisResults, part: Section) -> None:
     cohort, analysis, metrics = results.cohort, results.analysis, results.metrics
     test_metrics = results.scored("test_metrics")
     words = {
-        "headline": headline(cohort, metrics) + listed_features_sentence(results),
+        "headline": headline(cohort, metrics)
+        + held_out_studies_sentence(results)
+        + listed_features_sentence(results),
         "tested": held_out_sentence(cohort, test_metrics) if cohort.folds else "",
         "scores": score_lines(metrics),
         "inferred": inferences(cohort, analysis),
@@ -35,8 +42,6 @@ def show_performance(results: AnalysisResults, part: Section) -> None:
         show_scores(part, results.predictions, metrics, cohort, curves=not analysis.brief)
         show_by_subject(part, results)
         show_subgroups(part, results.predictions, cohort, analysis)
-    if cohort.held_out is not None:
-        show_test_split(part, results.scored("test_predictions"), test_metrics, cohort)
 
 
 def headline(cohort: Cohort, metrics: pd.DataFrame) -> str:
@@ -126,11 +131,12 @@ def show_scores(
 ) -> None:
     part.table("scores", wide(metrics, ["model"]), "Scores in held-out subjects.")
     if len(cohort.outcome.classes) > 2:
-        by_class = metrics.assign(**metrics["metric"].str.extract(r"(?s)(?P<metric>\w+)\[(?P<label>.*)\]"))
-        table = wide(by_class.dropna(subset="label"), ["model", "label"])
+        table = wide(by_class(metrics), ["model", "label"])
         part.table("scores_by_class", table, "Each class against the rest.", shown=40)
+    table = wide_clinical(metrics, ["model"], len(cohort.outcome.classes))
+    part.table("clinical_scores", table, CLINICAL_CAPTION, shown=40)
     if curves:
-        draw_curves(part, "curves", predictions, cohort)
+        draw_curves(part, "curves", predictions, cohort.scorer)
         draw_confusion(part, "confusion", predictions, cohort.outcome.classes)
 
 
@@ -168,88 +174,3 @@ def show_subgroups(part: Section, predictions: pd.DataFrame, cohort: Cohort, ana
             caption,
             60,
         )
-
-
-def show_test_split(part: Section, predictions: pd.DataFrame, metrics: pd.DataFrame, cohort: Cohort) -> None:
-    caption = f"The test split ({predictions['sample'].nunique()} samples), scored once by each final model."
-    part.table("test_scores", wide(metrics, ["model"]), caption)
-    draw_curves(part, "test_curves", predictions, cohort, "Test split. ")
-    draw_confusion(part, "test_confusion", predictions, cohort.outcome.classes, "Test split. ")
-
-
-def curve_points(predictions: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
-    curves = []
-    for label in labels:
-        for model, rows in predictions.groupby("model", sort=False):
-            truth, probability = rows["label"] == label, rows[f"p_{label}"]
-            false, true, _ = roc_curve(truth, probability)
-            precision, recall, _ = precision_recall_curve(truth, probability, drop_intermediate=True)
-            for curve, x, y in (("roc", false, true), ("precision_recall", recall, precision)):
-                curves.append(pd.DataFrame({"curve": curve, "label": label, "model": model, "x": x, "y": y}))
-    return pd.concat(curves)
-
-
-def draw_curves(part: Section, name: str, predictions: pd.DataFrame, cohort: Cohort, lead: str = "") -> None:
-    labels = [
-        label for label in cohort.outcome.scored_classes if 0 < (predictions["label"] == label).mean() < 1
-    ]
-    if not labels:
-        return
-    points = curve_points(predictions, labels)
-    caption = f"{lead}ROC and precision-recall curves of all held-out predictions. Dashed lines are chance."
-    with part.figure(name, points, caption, (7.5, 0.7 + 3.1 * len(labels))) as figure:
-        for label, (roc, recall) in zip(labels, figure.subplots(len(labels), 2, squeeze=False), strict=True):
-            for (curve, model), line in points[points["label"] == label].groupby(
-                ["curve", "model"], sort=False
-            ):
-                if curve == "roc":
-                    roc.plot(line["x"], line["y"], label=model)
-                else:
-                    recall.plot(line["x"], line["y"], drawstyle="steps-post")
-            roc.plot([0, 1], [0, 1], **CHANCE_LINE)
-            recall.axhline((predictions["label"] == label).mean(), **CHANCE_LINE)
-            roc.set(xlabel="1 - specificity", ylabel="Sensitivity", title=f"ROC: {label}")
-            recall.set(
-                xlabel="Sensitivity", ylabel="Precision", title=f"Precision-recall: {label}", ylim=(0, 1.05)
-            )
-        lines, models = figure.axes[0].get_legend_handles_labels()
-        figure.legend(lines, models, loc="outside upper center", ncols=min(4, len(models)))
-
-
-def draw_confusion(
-    part: Section, name: str, predictions: pd.DataFrame, classes: list[str], lead: str = ""
-) -> None:
-    models = list(predictions["model"].unique())
-    cells = pd.MultiIndex.from_product([models, classes, classes], names=["model", "label", "predicted"])
-    table = (
-        predictions.groupby(list(cells.names))
-        .size()
-        .reindex(cells, fill_value=0)
-        .reset_index(name="predictions")
-    )
-    table["share"] = table["predictions"] / table.groupby(["model", "label"])["predictions"].transform("sum")
-    across = min(PANELS_ACROSS, len(models))
-    down, side = math.ceil(len(models) / across), 2.2 + 0.3 * len(classes)
-    caption = (
-        f"{lead}What each true class was called: its share, and the number of predictions over all repeats."
-    )
-    with part.figure(name, table, caption, (side * across + 0.3, side * down)) as figure:
-        ticks = [fill(label, 12) for label in classes]
-        for place, (model, rows) in enumerate(table.groupby("model", sort=False), start=1):
-            axes = figure.add_subplot(down, across, place)
-            axes.imshow(rows["share"].to_numpy().reshape(len(classes), -1), cmap="Blues", vmin=0, vmax=1)
-            for cell, (count, share) in enumerate(
-                zip(rows["predictions"], rows["share"].fillna(0), strict=True)
-            ):
-                y, x = divmod(cell, len(classes))
-                axes.text(
-                    x,
-                    y,
-                    f"{share:.0%}\n{count}",
-                    ha="center",
-                    va="center",
-                    color="w" if share > 0.55 else "k",
-                )
-            axes.set(title=model, xlabel="Predicted", ylabel="True")
-            axes.set_xticks(range(len(classes)), ticks)
-            axes.set_yticks(range(len(classes)), ticks)

@@ -13,4 +13,6 @@ class AuditSettings(Settings):
     technical: Annotated[list[str], OneOrMore] = []
     """Sheet columns that describe the lab work, such as `lane`. Batch, kit, study and instrument always do."""
     prevalence: float | None = Field(None, gt=0, lt=1)
-    """The share of positives where the test would be used, for its predictive values."""
+    """The share of positives where the test would be used, for its predictive values and decision curves."""
+    clinical: Annotated[list[str], OneOrMore] = []
+    """Sheet columns that a clinician already knows, for the [gain over them](external_validation.md#gain-over-clinical-columns). By default age and sex."""  # noqa: E501

@@ -20,3 +20,5 @@ class Columns(Settings):
     """`train` or `test`."""
     kit: str | None = None
     """The library kit; detected from the reads if empty."""
+    study: str | None = None
+    """The cohort that the sample comes from. With two or more, each is [held out in turn](external_validation.md)."""

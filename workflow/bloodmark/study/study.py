@@ -24,7 +24,6 @@ from bloodmark.study.model_spec import ModelSpec
 from bloodmark.study.sheet import Sample, Sheet, check_assays, check_sources, parse_sheet, read_sheet
 
 SIMULATED = Path("simulated")
-OPTIONAL_TABLES = ("test_metrics", "test_predictions", "protocol_metrics")
 # A job's start-up is worth sharing among about this many (folds x samples).
 WORK_PER_JOB = 1500
 FEW_LEVELS = 5  # may be categories whatever they look like, as stages are
@@ -78,11 +77,24 @@ class Study:
     def has_test_split(self, analysis: Analysis) -> bool:
         return any(row["split"] == "test" for row in self.rows[analysis.name])
 
+    def holds_out_studies(self, analysis: Analysis) -> bool:
+        if "study" not in self.sheet.headers or not analysis.validation.hold_out_studies:
+            return False
+        trained = {row["sample"] for row in self.rows[analysis.name] if row["split"] == "train"}
+        return (
+            len({sample.fields["study"] for sample in self.sheet.samples if sample.id in trained} - {""}) > 1
+        )
+
     @property
     def optional_tables(self) -> list[str]:
-        """Those of `OPTIONAL_TABLES` that this study has."""
-        tested = any(map(self.has_test_split, self.analyses.values()))
-        return [*(OPTIONAL_TABLES[:2] if tested else ()), *(OPTIONAL_TABLES[2:] if self.config.leaky else ())]
+        """The tables of scores that only some studies have."""
+        analyses = self.analyses.values()
+        wanted = {
+            ("test_metrics", "test_predictions"): any(map(self.has_test_split, analyses)),
+            ("study_metrics", "study_predictions"): any(map(self.holds_out_studies, analyses)),
+            ("protocol_metrics",): bool(self.config.leaky),
+        }
+        return [name for names, present in wanted.items() if present for name in names]
 
     def reading_settings(self, analysis: Analysis) -> dict[str, Any]:
         """What a saved model needs to read new samples as it read these."""
@@ -156,18 +168,18 @@ def check_kind(config: StudyConfig, kind: Kind) -> None:
             _ = ModelSpec(kind=kind.name, model=model).input_type
 
 
-def check_columns(sheet: Sheet, analysis: Analysis, rows: Rows) -> None:
+def check_columns(sheet: Sheet, analysis: Analysis, rows: Rows, clinical: list[str]) -> None:
     """The columns that the analysis names exist, and can serve as they are meant to."""
     for name in analysis.subgroups:
         sheet.name_of(name)
     chosen = np.flatnonzero(np.isin(sheet.ids, [row["sample"] for row in rows]))
-    users = {f", model {model.name!r}": ("covariates", model.covariates) for model in analysis.models}
-    for user, (key, names) in (users | {"": ("adjust", analysis.adjust)}).items():
+    uses = [(f", model {model.name!r}", "covariates", model.covariates) for model in analysis.models]
+    for where, key, names in [*uses, ("", "adjust", analysis.adjust), ("", "audit.clinical", clinical)]:
         for name in names:
             column = sheet.column(name).take(chosen)
             if column.name in (*NOT_COVARIATES, sheet.name_of(analysis.label_column)):
                 raise InputError(
-                    f"Analysis {analysis.name!r}{user}: the column {name!r} identifies the samples "
+                    f"Analysis {analysis.name!r}{where}: the column {name!r} identifies the samples "
                     f"or gives their labels, so it cannot be a covariate. Remove it from `{key}`."
                 )
             check_covariate(column, sheet.ids[chosen])
@@ -200,7 +212,7 @@ def load_study(config: StudyConfig) -> Study:
         rows = {name: analysis_rows(sheet, analysis) for name, analysis in config.analyses.items()}
         for name, analysis in config.analyses.items():
             check_cohort(rows[name], analysis)
-            check_columns(sheet, analysis, rows[name])
+            check_columns(sheet, analysis, rows[name], config.audit.clinical)
             if config.preprocess.combat and not any(row["batch"] for row in rows[name]):
                 raise InputError(
                     "preprocess.combat is on, but the sheet gives no batches. Add a `batch` column, or set columns.batch."

@@ -9,9 +9,13 @@ import pandas as pd
 
 from bloodmark.dataset import Dataset
 from bloodmark.validation.fold_loop import PreparedFold, all_rows, prepared_folds
+from bloodmark.validation.inner_predictions import inner_predictions, scores_itself, with_cutoffs
 from bloodmark.validation.learner import FittedModel, Learner
 from bloodmark.validation.splits import Fold
 from bloodmark.validation.tuning import tune
+
+# A model without inner folds of its own is refitted for its cut-offs in one of so many repeats.
+REFITTED_REPEATS = 5
 
 
 class FoldResult(NamedTuple):
@@ -33,9 +37,14 @@ def fit_model(learner: Learner, data: Dataset) -> FittedModel:
     return fit_tuned(all_rows(learner, data))
 
 
-def run_folds(learner: Learner, data: Dataset, folds: Iterable[Fold]) -> Iterator[FoldResult]:
+def run_folds(
+    learner: Learner, data: Dataset, folds: Iterable[Fold], cutoffs: bool = False
+) -> Iterator[FoldResult]:
+    """With `cutoffs`, the thresholds for 90% specificity are set too, from each fold's training rows."""
     for fold in prepared_folds(learner, data, folds):
         model = fit_tuned(fold)
+        if cutoffs and (scores_itself(model) or fold.fold.repeat % REFITTED_REPEATS == 1):
+            model = with_cutoffs(model, inner_predictions(fold, model))
         yield FoldResult(fold.predict(model), model)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from bloodmark.io.tsv import write_tsv
 from bloodmark.validation.cross_validation import FoldResult
 from bloodmark.validation.metrics import stacked
+from bloodmark.validation.outcome import without_cutoffs
 
 FEATURES_KEPT = 2000
 FOLD = ["repeat", "fold"]
@@ -56,7 +57,7 @@ class FoldRecords(NamedTuple):
         """The files for people."""
         folder.mkdir(parents=True, exist_ok=True)
         tables = {
-            "predictions": self.predictions.drop(columns="group"),
+            "predictions": without_cutoffs(self.predictions).drop(columns="group"),
             "features": self.features.drop(columns=FOLD),
         }
         rows = {

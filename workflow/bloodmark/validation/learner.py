@@ -18,10 +18,13 @@ from bloodmark.preprocess.features import Panel
 from bloodmark.preprocess.preprocessor import Preprocessor
 from bloodmark.storable import stored
 from bloodmark.study.model_spec import ModelSpec
-from bloodmark.validation.outcome import Outcome
+from bloodmark.validation.outcome import CUTOFF, Outcome
+from bloodmark.validation.recalibration import Recalibration, shifted
 
 
-@stored("fitted_model", "preprocessor selected estimator positive threshold tuning shares")
+@stored(
+    "fitted_model", "preprocessor selected estimator positive threshold tuning shares cutoffs recalibration"
+)
 @dataclass(frozen=True)
 class FittedModel:
     preprocessor: Preprocessor
@@ -31,6 +34,9 @@ class FittedModel:
     threshold: float | None = None  # the positive class is called from this probability up
     tuning: dict[str, Any] = field(default_factory=dict)
     shares: np.ndarray | None = None  # see `Learner.call_shares`
+    # For each scored class, the probability above which a call is meant to have 90% specificity.
+    cutoffs: dict[str, float] = field(default_factory=dict)
+    recalibration: Recalibration | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -38,7 +44,8 @@ class FittedModel:
 
     @property
     def chosen(self) -> dict[str, Any]:
-        return self.tuning | self.estimator.choices()
+        cutoffs = {"threshold_for_90_specificity": self.cutoffs} if self.cutoffs else {}
+        return self.tuning | self.estimator.choices() | cutoffs
 
     def names(self) -> np.ndarray:
         names = self.preprocessor.names()
@@ -50,12 +57,15 @@ class FittedModel:
             matrix if self.selected is None else matrix[:, self.selected]
         )
         probabilities = np.asarray(probabilities, dtype=np.float64)
+        if self.recalibration:
+            probabilities = shifted(probabilities, self.recalibration.offsets)
         # A vote's winner need not have the highest probability, so the estimator decides unless a rule is set.
-        return probabilities, calls if self.threshold is None and self.shares is None else self.decide(
-            probabilities
-        )
+        has_rule = self.threshold is not None or self.shares is not None or self.recalibration
+        return probabilities, self.decide(probabilities) if has_rule else calls
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        if self.recalibration:
+            probabilities = shifted(probabilities, -self.recalibration.share_offsets)
         return self.outcome.decide(probabilities, self.threshold, self.shares)
 
     def predict(self, data: Dataset, matrix: Any = None, **leading: object) -> pd.DataFrame:
@@ -63,6 +73,11 @@ class FittedModel:
         probabilities, calls = self.classify(
             self.preprocessor.transform(unlabelled(data)) if matrix is None else matrix
         )
+        return self.tabulate(data, probabilities, calls, **leading)
+
+    def tabulate(
+        self, data: Dataset, probabilities: np.ndarray, calls: np.ndarray, **leading: object
+    ) -> pd.DataFrame:
         sample_of_row, samples = pd.factorize(data.samples)
         first = np.unique(sample_of_row, return_index=True)[1]
         if len(samples) < len(data):
@@ -70,7 +85,10 @@ class FittedModel:
             calls = self.decide(probabilities)
         identity = {name: data.column(name)[first] for name in ("subject", "group", "label")}
         by_class = dict(zip(self.outcome.columns, probabilities.T, strict=True))
-        return pd.DataFrame(leading | {"sample": samples} | identity | {"predicted": calls} | by_class)
+        cutoffs = {CUTOFF + label: cutoff for label, cutoff in self.cutoffs.items()}
+        return pd.DataFrame(
+            leading | {"sample": samples} | identity | {"predicted": calls} | by_class | cutoffs
+        )
 
     def importances(self, most: int | None = None) -> pd.Series:
         """By feature name, largest first. All sum to one, and features that the model ignores are left out."""

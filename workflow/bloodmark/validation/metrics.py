@@ -64,29 +64,29 @@ class Scorer:
             )
         return weights
 
-    def estimate(self, resampled: np.ndarray, subjects: int) -> Estimate:
+    def estimate(
+        self, resampled: np.ndarray, subjects: int, limits: tuple[float, float] = (-1, 1)
+    ) -> Estimate:
         """The first value, and Hesterberg's expanded percentiles of the rest for a stratum of so many subjects.
 
-        Plain percentiles are too narrow in small cohorts.
+        Plain percentiles are too narrow in small cohorts. The default `limits` are those of a difference in shares.
         """
         size = max(2, subjects)
         tail = special.ndtr(special.stdtrit(size - 1, 0.025) * np.sqrt(size / (size - 1)))
         known = resampled[1:][np.isfinite(resampled[1:])]
         low, middle, high = np.quantile(known, [tail, 0.5, 1 - tail]) if len(known) else [np.nan] * 3
         stretch = SHARED_TRAINING if self.cross_validated else 1
-        # No score, and no difference between two, lies outside these.
-        low, high = np.clip([middle + stretch * (end - middle) for end in (low, high)], -1, 1)
+        low, high = np.clip([middle + stretch * (end - middle) for end in (low, high)], *limits)
         return Estimate(float(resampled[0]), float(low), float(high))
 
     def intervals(self, predictions: pd.DataFrame) -> pd.DataFrame:
         """Every score, in `SCORE_COLUMNS`."""
-        labels, groups = predictions["label"].to_numpy(dtype=str), pd.factorize(predictions["group"])[0]
+        labels = predictions["label"].to_numpy(dtype=str)
         subjects, rows = self.outcome.smallest_stratum(predictions), []
         for name, resampled in self.weighted(predictions, self.group_weights(predictions)).items():
-            value, low, high = self.estimate(resampled, subjects)
-            # Resampling a perfect score gives no width at all, so a binomial interval is the least that is claimed.
-            floor, ceiling = wilson_interval(value, self.outcome.subjects_behind(name, labels, groups))
-            bounds = (value, min(max(low, 0), floor, value), max(high, ceiling, value))
+            value, low, high = self.estimate(resampled, subjects, self.outcome.limits(name))
+            floor, ceiling = self.outcome.least_interval(name, value, predictions)
+            bounds = (value, min(low, floor, value), max(high, ceiling, value))
             rows.append((name, *(bounds if self.outcome.is_defined(name, labels) else [np.nan] * 3)))
         return pd.DataFrame(rows, columns=SCORE_COLUMNS)
 
@@ -129,12 +129,6 @@ class Scorer:
 class Paired(NamedTuple):
     scores: list[np.ndarray]
     estimate: Callable[[np.ndarray], Estimate]  # of any contrast among them
-
-
-def wilson_interval(share: float, size: int) -> tuple[float, float]:
-    spread = special.ndtri(0.975) ** 2 / max(size, 1)
-    centre, half = share + spread / 2, np.sqrt(spread * max(share * (1 - share), 0) + spread**2 / 4)
-    return max(0, (centre - half) / (1 + spread)), min(1, (centre + half) / (1 + spread))
 
 
 def stacked(tables: Iterable[pd.DataFrame], columns: Sequence[str] = ()) -> pd.DataFrame:

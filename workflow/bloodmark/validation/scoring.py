@@ -6,6 +6,14 @@ import numpy as np
 
 METRICS = ("auroc", "auprc", "balanced_accuracy", "accuracy", "sensitivity", "specificity", "precision", "f1")
 
+SENSITIVITY_AT_TARGET = "sensitivity_at_90_specificity"
+# The threshold is set in training, so the specificity that it gives in held-out samples is an estimate too.
+ACHIEVED_SPECIFICITY = "achieved_specificity"
+CLINICAL_METRICS = (
+    *(SENSITIVITY_AT_TARGET, ACHIEVED_SPECIFICITY),
+    *("brier", "calibration_slope", "calibration_intercept"),
+)
+
 Scores = dict[str, np.ndarray]
 
 
@@ -44,6 +52,17 @@ def decision_scores(truth: np.ndarray, called: np.ndarray, weights: np.ndarray) 
         "specificity": ratio(weights @ (~truth & ~called), weights @ ~truth),
         "precision": ratio(hits, calls, 0),
         "f1": ratio(2 * hits, present + calls, 0),
+    }
+
+
+def cutoff_scores(
+    truth: np.ndarray, probability: np.ndarray, cutoffs: np.ndarray, weights: np.ndarray
+) -> Scores:
+    """Of the rows whose model had a cut-off. The others' is NaN."""
+    known, called = ~np.isnan(cutoffs), probability > cutoffs
+    return {
+        SENSITIVITY_AT_TARGET: ratio(weights @ (truth & called), weights @ (truth & known)),
+        ACHIEVED_SPECIFICITY: ratio(weights @ (~truth & known & ~called), weights @ (~truth & known)),
     }
 
 

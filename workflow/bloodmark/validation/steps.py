@@ -14,8 +14,10 @@ from bloodmark.study.sheet import read_sheet
 from bloodmark.validation.cohort import build_design, load_cohort
 from bloodmark.validation.cross_validation import run_folds
 from bloodmark.validation.fold_files import FoldRecords
+from bloodmark.validation.held_out import HeldOut
 from bloodmark.validation.learner import Learner
 from bloodmark.validation.metrics import by_model, stacked
+from bloodmark.validation.outcome import without_cutoffs
 from bloodmark.validation.protocols import GROUPED, leaky_predictions
 
 
@@ -40,7 +42,8 @@ def cross_validate_chunk(
     cohort = load_cohort(matrix, design)
     total = len(cohort.folds)
     folds = cohort.folds[total * chunk // chunks : total * (chunk + 1) // chunks]
-    FoldRecords.join(map(FoldRecords.of, run_folds(Learner(spec), cohort.data, folds))).save(records)
+    results = run_folds(Learner(spec), cohort.data, folds, cutoffs=True)
+    FoldRecords.join(map(FoldRecords.of, results)).save(records)
 
 
 def write_fold_files(records: list[Path], folder: Path, params: dict[str, Any]) -> None:
@@ -55,17 +58,16 @@ def score(
     models: list[str],
     owners: list[str],
     tested: Sequence[Path] = (),
+    studies: Sequence[Path] = (),
 ) -> None:
-    """`owners` names the model behind each of `records`. `tested` is empty without a test split."""
+    """`owners` names the model behind each of `records`. `tested` and `studies` have a folder a model, or none."""
     cohort = load_cohort(matrix, design)
     validated = by_model(owners, [pd.read_parquet(folder / "predictions.parquet") for folder in records])
-    held_out = by_model(models, [pd.read_parquet(path) for path in tested]) if tested else pd.DataFrame()
-    tables = {
-        "predictions": validated,
-        "metrics": cohort.scorer.by(validated, "model"),
-        "test_predictions": held_out,
-        "test_metrics": cohort.test_scorer.by(held_out, "model"),
-    }
+    tables = {"predictions": without_cutoffs(validated), "metrics": cohort.scorer.by(validated, "model")}
+    for name, folders, keys in (("test", tested, ["model"]), ("study", studies, ["model", "study"])):
+        predictions, shifts = HeldOut.load(folders, models)
+        tables[f"{name}_predictions"], tables[f"{name}_shifts"] = without_cutoffs(predictions), shifts
+        tables[f"{name}_metrics"] = cohort.test_scorer.by(predictions, *keys)
     scores.mkdir(parents=True)
     for name, table in tables.items():
         table.to_parquet(scores / f"{name}.parquet")

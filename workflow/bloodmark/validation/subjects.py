@@ -54,7 +54,7 @@ def find_subjects(data: Dataset, columns: Sequence[Column]) -> Grouping | None:
 
 def candidates(samples: np.ndarray, columns: Sequence[Column]) -> Iterator[Grouping]:
     for column in columns:
-        if column.is_covariate and column.name not in ("batch", "kit"):
+        if column.is_covariate and column.name not in ("batch", "kit", "study"):
             yield Grouping(column.header, column.text, column.numbers if column.numeric else None)
     for ending in ID_ENDINGS:
         yield Grouping(None, np.array([re.sub(ending, "", sample) for sample in samples.tolist()]))

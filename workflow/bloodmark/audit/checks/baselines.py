@@ -15,14 +15,10 @@ from bloodmark.dataset import Dataset
 from bloodmark.display.scores import side_by_side
 from bloodmark.display.section import Section
 from bloodmark.io.column import Column
-from bloodmark.preprocess.covariates import Covariate
-from bloodmark.preprocess.preprocessor import Preprocessor, Source
 from bloodmark.settings.analysis import ValidationSettings
-from bloodmark.settings.models import ModelSettings
-from bloodmark.study.model_spec import ModelSpec
+from bloodmark.validation.baseline import baseline_of
 from bloodmark.validation.cohort import Cohort
 from bloodmark.validation.cross_validation import cross_validate
-from bloodmark.validation.learner import Learner
 from bloodmark.validation.splits import Fold, make_folds, one_repeat
 from bloodmark.wording import joined
 
@@ -86,27 +82,13 @@ def baseline_folds(cohort: Cohort, validation: ValidationSettings) -> list[Fold]
     return make_folds(cohort.data.design, one_repeat(validation.folds), cohort.seed)
 
 
-class NoFeatures(Source):
-    def transform(self, data: Dataset) -> np.ndarray:
-        return np.empty((len(data), 0), np.float32)
-
-
-class Baseline(Learner):
-    """A model of its covariates alone."""
-
-    def preprocessor(self) -> Preprocessor:
-        return Preprocessor(NoFeatures(), [Covariate(name) for name in self.spec.model.covariates])
-
-
 def predict_baseline(factors: list[Factor], data: Dataset, folds: Sequence[Fold]) -> pd.DataFrame:
     """Out-of-fold predictions of a ridge logistic regression on these factors."""
-    columns = tuple(as_column(str(number), factor) for number, factor in enumerate(factors))
-    model = ModelSettings(model="logistic", covariates=[column.name for column in columns])
-    bare = replace(data, values=np.empty((len(data), 0)), detection=None, sheet_columns=columns)
-    return cross_validate(Baseline(ModelSpec(kind=data.kind, model=model)), bare, folds)
+    return cross_validate(*baseline_of(data, list(map(as_column, factors)), balanced=True), folds)
 
 
-def as_column(name: str, factor: Factor) -> Column:
+def as_column(factor: Factor) -> Column:
+    name = factor.name
     if factor.numeric:
         # Depths and concentrations span orders of magnitude.
         cells = ["" if np.isnan(value) else repr(value) for value in np.arcsinh(factor.values).tolist()]

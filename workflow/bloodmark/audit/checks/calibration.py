@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from bloodmark.audit.audit import Audit
-from bloodmark.audit.result import FIGURE_SIZE, Findings, Level
-from bloodmark.display.section import CHANCE_LINE, Section
+from bloodmark.audit.result import Findings, Level
+from bloodmark.display.calibration import binned_probabilities, calibration_curve, draw_calibration
+from bloodmark.display.section import Section
 from bloodmark.validation.outcome import Outcome
 from bloodmark.wording import joined
 
-BINS = 5
 TOLERATED_ERROR = 0.1
 SIMULATIONS = 200
 
@@ -24,13 +24,8 @@ class Calibration(NamedTuple):
 
 def calibrate(predictions: pd.DataFrame, outcome: Outcome, seed: int) -> Calibration:
     """Of the positive class where there are two classes, else of the likeliest class."""
-    classes, probabilities = outcome.classes, predictions[outcome.columns].to_numpy(dtype=float)
-    column = probabilities.argmax(axis=1)
-    if outcome.binary and outcome.positive:
-        column[:] = classes.index(outcome.positive)
-    stated = probabilities[np.arange(len(column)), column]
-    true = predictions["label"].to_numpy(dtype=str) == np.asarray(classes)[column]
-    bins = np.minimum((stated * BINS).astype(int), BINS - 1)
+    binned = binned_probabilities(predictions, outcome)
+    stated, true, bins = (binned[name].to_numpy() for name in ("stated", "true", "bin"))
 
     def error(outcomes: np.ndarray) -> float:
         return float(np.abs(np.bincount(bins, outcomes - stated)).sum() / len(stated))
@@ -39,12 +34,7 @@ def calibrate(predictions: pd.DataFrame, outcome: Outcome, seed: int) -> Calibra
     unit = predictions.groupby(["group", "label"]).ngroup().to_numpy()
     rng = np.random.default_rng(seed)
     by_chance = [error(rng.random(unit.max() + 1)[unit] < stated) for _ in range(SIMULATIONS)]
-    curve = (
-        pd.DataFrame({"stated": stated, "true": true})
-        .groupby(bins)
-        .agg(probability=("stated", "mean"), observed=("true", "mean"), predictions=("true", "size"))
-    )
-    return Calibration(curve, error(true), float(np.quantile(by_chance, 0.95)))
+    return Calibration(calibration_curve(binned), error(true), float(np.quantile(by_chance, 0.95)))
 
 
 def judge_calibration(by_model: dict[str, Calibration]) -> tuple[Level, str]:
@@ -66,22 +56,5 @@ def check(audit: Audit, part: Section) -> Findings:
     }
     yield judge_calibration(by_model)
     if not audit.analysis.brief:
-        draw_calibration(part, by_model, cohort.outcome)
-
-
-def draw_calibration(part: Section, by_model: dict[str, Calibration], outcome: Outcome) -> None:
-    table = pd.concat(found.curve.assign(model=model) for model, found in by_model.items())
-    event = outcome.positive if outcome.binary else "the likeliest class"
-    caption = (
-        "Calibration: on the dashed line, predicted probabilities equal the observed shares. "
-        "Dot size shows the number of predictions."
-    )
-    with part.figure("calibration", table, caption, FIGURE_SIZE) as figure:
-        axes = figure.subplots()
-        axes.plot([0, 1], [0, 1], **CHANCE_LINE)
-        for model, rows in table.groupby("model", sort=False):
-            axes.plot(rows["probability"], rows["observed"], label=model)
-            sizes = 8 + 150 * rows["predictions"] / rows["predictions"].sum()
-            axes.scatter(rows["probability"], rows["observed"], sizes)
-        axes.set(xlabel=f"Probability of {event}", ylabel="Share that came true")
-        axes.legend(loc="upper left")
+        curves = {name: found.curve for name, found in by_model.items()}
+        draw_calibration(part, "calibration", curves, cohort.outcome)

@@ -1,16 +1,15 @@
-"""Whether the test split can bear out the model, and whether the model's calls held there."""
-
-import pandas as pd
+"""Whether the test split can bear out the model, and whether the model held there and in held-out studies."""
 
 from bloodmark.audit.audit import Audit
 from bloodmark.audit.confounding import confounding_findings, judge_factors
 from bloodmark.audit.factors import measured_factors, sheet_factors
 from bloodmark.audit.result import Findings, caution_if
 from bloodmark.display.section import Section
-from bloodmark.wording import joined
+from bloodmark.errors import listed
+from bloodmark.external.sections import refusals, split_set, splits_asked_for, study_sets
 
-# Of the share of a class that is called correctly.
-NOTABLE_FALL = 0.2
+# The first screen tells of so many doubtful studies, and names the rest.
+STUDIES_TOLD = 3
 
 
 def check_design(audit: Audit, part: Section) -> Findings:
@@ -25,30 +24,19 @@ def check_design(audit: Audit, part: Section) -> Findings:
 
 
 def check_calls(audit: Audit, part: Section) -> Findings:
-    if audit.cohort.held_out is None or not audit.cohort.folds:
+    if audit.cohort.folds and (tested := split_set(audit)):
+        yield caution_if(tested.doubtful), tested.message
+
+
+def check_studies(audit: Audit, part: Section) -> Findings:
+    if (splits := splits_asked_for(audit)) is None:
         return
-    model = audit.names[0]
-    validated, tested = (
-        sensitivities(table, model) for table in (audit.metrics, audit.scored("test_metrics"))
-    )
-    tested = tested.dropna()
-    fallen = tested[
-        (tested["value"] < validated["value"][tested.index] - NOTABLE_FALL)
-        & (tested["ci_high"] < validated["value"][tested.index])
-    ]
-    shares = joined(
-        f"{share:.0%} of {label!r} ({validated['value'][label]:.0%} in cross-validation)"
-        for label, share in (fallen if len(fallen) else tested)["value"].items()
-    )
-    message = f"In the test split, {model} called {shares} correctly."
-    if len(fallen):
-        message = (
-            f"The calls did not transfer to the test split. {message} A high AUROC does not make up for that."
-        )
-    yield caution_if(len(fallen) > 0), message
-
-
-def sensitivities(metrics: pd.DataFrame, model: str) -> pd.DataFrame:
-    """By class."""
-    own = metrics[(metrics["model"] == model) & metrics["metric"].str.startswith("sensitivity[")]
-    return own.set_axis(own["metric"].str[len("sensitivity[") : -1])[["value", "ci_high"]].astype(float)
+    studies = study_sets(audit)
+    doubtful = [study for study, tested in studies.items() if tested.doubtful]
+    for study, tested in studies.items():
+        if study not in doubtful[STUDIES_TOLD:]:
+            yield caution_if(tested.doubtful), tested.message
+    if doubtful[STUDIES_TOLD:]:
+        yield "caution", f"The model is also in doubt in study {listed(doubtful[STUDIES_TOLD:])}."
+    if splits.refused:
+        yield "caution", " ".join(refusals(splits))

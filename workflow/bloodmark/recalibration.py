@@ -1,0 +1,109 @@
+"""`bloodmark recalibrate`: a saved model with new intercepts, from a few labelled local samples."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bloodmark.errors import InputError, listed
+from bloodmark.external.intercepts import fit_recalibration, recalibrated
+from bloodmark.model_file.description import Recalibrated
+from bloodmark.model_file.storage import ABOUT, ARRAYS, SavedModel, load_saved, save_model
+from bloodmark.prediction import FilePath, Prediction, classify, read_new_samples
+from bloodmark.study.labels import MIN_SUBJECTS
+
+FEW_SUBJECTS = 15
+
+
+def recalibrate(
+    model: FilePath,
+    samples: FilePath,
+    out: FilePath,
+    table: FilePath | Sequence[FilePath] | None = None,
+    settings: dict[str, Any] | None = None,
+    cores: int | None = None,
+) -> str:
+    """Save the new model in `out`. Returns an account for the user."""
+    saved = open_model(Path(model))
+    check_destination(Path(out), Path(model))
+    with read_new_samples(saved, samples, table, settings or {}, cores) as new:
+        before = classify(saved, new.data, new.sheet, new.analysis)
+    local = labelled_predictions(before, Path(samples))
+    updated = with_new_intercepts(saved, local, Path(samples).name)
+    save_model(updated, Path(out))
+    return "\n".join([*account(before, updated), f"Recalibrated model: {out}"])
+
+
+def open_model(folder: Path) -> SavedModel:
+    """As it was trained: a new recalibration replaces an earlier one."""
+    saved = load_saved(folder)
+    description = saved.description.model_copy(update={"recalibrated": None})
+    return replace(saved, description=description, model=replace(saved.model, recalibration=None))
+
+
+def check_destination(out: Path, source: Path) -> None:
+    """Only an earlier recalibration may be replaced."""
+    if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+        return
+    if out.samefile(source) or not is_recalibration(out):
+        raise InputError(
+            f"{out} already exists, and saving the new model would replace it. Choose another --out."
+        )
+
+
+def is_recalibration(folder: Path) -> bool:
+    try:
+        return (folder / ARRAYS).is_file() and bool(json.loads((folder / ABOUT).read_text())["recalibrated"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+
+
+def labelled_predictions(prediction: Prediction, sheet: Path) -> pd.DataFrame:
+    subjects = prediction.validation.predictions["group"].nunique() if prediction.validation else 0
+    if prediction.validation is None or subjects < MIN_SUBJECTS:
+        raise InputError(
+            f"{sheet} has {subjects} subject(s) labelled with one of the model's classes, "
+            f"{listed(prediction.description.classes)}. Recalibration needs at least {MIN_SUBJECTS}, and about 20 are "
+            "advised. Controls alone will do. For another header than `label`, use --set columns.label=NAME."
+        )
+    return prediction.validation.predictions
+
+
+def with_new_intercepts(saved: SavedModel, local: pd.DataFrame, sheet: str) -> SavedModel:
+    """`local` holds the saved model's predictions of labelled samples."""
+    recalibration, method = fit_recalibration(saved.model, local, saved.description.expected)
+    record = Recalibrated(
+        method=method,
+        sheet=sheet,
+        samples=local.groupby("label").size().to_dict(),
+        subjects=sorted(set(local["subject"])),
+    )
+    description = saved.description.model_copy(update={"recalibrated": record})
+    return SavedModel(description, recalibrated(saved.model, recalibration, local), saved.training)
+
+
+def account(before: Prediction, updated: SavedModel) -> Iterator[str]:
+    record, recalibration, classes = (
+        updated.description.recalibrated,
+        updated.model.recalibration,
+        updated.description.classes,
+    )
+    assert record and recalibration and before.validation
+    yield from (f"Inferred: {sentence}" for sentence in before.inferred)
+    yield from (f"Caution: {caution}" for caution in before.cautions)
+    if len(record.subjects) < FEW_SUBJECTS:
+        yield f"Caution: With {len(record.subjects)} subjects the new intercepts are uncertain, and may do harm."
+    if absent := [label for label in classes if label not in record.samples]:
+        yield f"Caution: No sample is labelled {listed(absent)}, so nothing shows that the model detects that here."
+    yield f"Before recalibration: {before.validation.judgements[0].sentence}"
+    yield f"The model is otherwise unchanged. {record.sentence}"
+    offsets = zip(classes, recalibration.offsets, strict=True)
+    yield (
+        "Added to the log probabilities: "
+        + ", ".join(f"{offset:+.2f} for {label!r}" for label, offset in offsets)
+        + "."
+    )
+    yield "Test the new model on other samples than these, with `bloodmark predict`."
