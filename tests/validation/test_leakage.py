@@ -3,11 +3,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import cohort, learner, probabilities_of
+from cohorts import cohort, learner, probabilities_of, with_columns, write_study
 from every_model import EVERY_MODEL, as_kind, learner_for
+from saved_models import train
 
 from bloodmark.dataset import Dataset
+from bloodmark.external.clinical_gain import combined_predictions
+from bloodmark.model_file.storage import load_saved
 from bloodmark.preprocess.preprocessor import Preprocessor, Source
+from bloodmark.recalibration import recalibrate
 from bloodmark.settings.analysis import ValidationSettings
 from bloodmark.validation.cross_validation import cross_validate, run_folds
 from bloodmark.validation.learner import Learner
@@ -47,6 +51,50 @@ def assert_same_fit(clean, altered, data):
     np.testing.assert_array_equal(probabilities_of(clean.model, data), probabilities_of(altered.model, data))
     pd.testing.assert_series_equal(clean.model.importances(), altered.model.importances())
     assert clean.predictions["p_b"][0] == pytest.approx(altered.predictions["p_b"][0], abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["auto", "logistic"], ids=["own inner folds", "refitted"])
+def test_the_threshold_for_90_specificity_comes_from_training_rows_alone(name):
+    made, altered = learner(name, "counts"), with_other_labels(with_other_values(DATA))
+
+    def cutoffs(fold):
+        return [
+            next(run_folds(made, data, [fold], cutoffs=True)).predictions["cutoff_b"]
+            for data in (DATA, altered)
+        ]
+
+    pd.testing.assert_series_equal(*cutoffs(FOLD), check_exact=True)
+    clean, leaked = cutoffs(FOLD._replace(train=np.arange(len(DATA))))
+    assert abs(clean[0] - leaked[0]) > 0.01
+
+
+@pytest.mark.parametrize("classes", [["a", "b"], ["a"]], ids=["both classes", "controls alone"])
+def test_recalibration_learns_from_the_labelled_samples_alone(classes, tmp_path):
+    def files(data):
+        _, samples, _, table, *_ = write_study(data, tmp_path / "files")
+        return {"samples": str(samples), "table": str(table)}
+
+    def fitted(data, local):
+        labelled = np.isin(np.arange(len(data)), local) & np.isin(data.column("label"), classes)
+        sheet = files(data.assign(label=np.where(labelled, data.column("label"), "")))
+        recalibrate(tmp_path / "model", out=tmp_path / "new", **sheet)
+        model = load_saved(tmp_path / "new").model
+        return [*model.recalibration.offsets, model.cutoffs["b"]]
+
+    config = {"kind": "counts", "models": ["logistic"], "analyses": {"main": {"positive": "b"}}}
+    train(tmp_path, **files(cohort(30, features=35, effect=1, kind="counts", seed=1)), **config)
+    altered, everyone = with_other_labels(with_other_values(DATA)), np.arange(len(DATA))
+    assert fitted(DATA, FOLD.train) == pytest.approx(fitted(altered, FOLD.train), abs=1e-6)
+    assert fitted(DATA, everyone) != pytest.approx(fitted(altered, everyone), abs=0.01)
+
+
+def test_the_combination_with_clinical_columns_is_fitted_to_training_rows_alone():
+    def first_prediction(data, fold):
+        clinical = with_columns(data, age=np.arange(len(data)) % 7).sheet_columns
+        return next(combined_predictions(learner("logistic", "counts"), data, clinical, [fold]))["p_b"][0]
+
+    altered = with_other_labels(with_other_values(DATA))
+    assert first_prediction(DATA, FOLD) == pytest.approx(first_prediction(altered, FOLD), abs=1e-6)
 
 
 def fit_both(name, input_type, altered, fold, folder):

@@ -32,7 +32,7 @@ def recalibrate(
     with read_new_samples(saved, samples, table, settings or {}, cores) as new:
         before = classify(saved, new.data, new.sheet, new.analysis)
     local = labelled_predictions(before, Path(samples))
-    updated = with_new_intercepts(saved, local, Path(samples).name)
+    updated = with_new_intercepts(saved, local, Path(samples).name, new.prevalence)
     save_model(updated, Path(out))
     return "\n".join([*account(before, updated), f"Recalibrated model: {out}"])
 
@@ -72,9 +72,16 @@ def labelled_predictions(prediction: Prediction, sheet: Path) -> pd.DataFrame:
     return prediction.validation.predictions
 
 
-def with_new_intercepts(saved: SavedModel, local: pd.DataFrame, sheet: str) -> SavedModel:
+def with_new_intercepts(
+    saved: SavedModel, local: pd.DataFrame, sheet: str, prevalence: float | None = None
+) -> SavedModel:
     """`local` holds the saved model's predictions of labelled samples."""
-    recalibration, method = fit_recalibration(saved.model, local, saved.description.expected)
+    if prevalence and not saved.model.positive:
+        raise InputError(
+            "audit.prevalence is that of the positive class, but this model has none. Leave it out, or train the "
+            "model again with the analysis's `positive`."
+        )
+    recalibration, method = fit_recalibration(saved.model, local, saved.description.expected, prevalence)
     record = Recalibrated(
         method=method,
         sheet=sheet,

@@ -15,6 +15,8 @@ from bloodmark.validation.recalibration import Recalibration, log_probabilities,
 
 # The fewest samples whose highest score a tenth of new ones exceed.
 ENOUGH_FOR_CUTOFF = 9
+# A few samples say little of how common each class is, so the model's own shares count as so many more subjects.
+PRIOR_SUBJECTS = 20
 
 
 def likeliest_offsets(logs: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -58,32 +60,40 @@ class LocalSamples:
 
 
 def fit_recalibration(
-    model: FittedModel, predictions: pd.DataFrame, expected: Expected | None
+    model: FittedModel, predictions: pd.DataFrame, expected: Expected | None, prevalence: float | None = None
 ) -> tuple[Recalibration, str]:
     """From the predictions of a model that is not recalibrated. Returns also how it was done, in words."""
-    classes, local = model.outcome.classes, LocalSamples(predictions, model.outcome)
+    local, count = LocalSamples(predictions, model.outcome), len(model.outcome.classes)
     # The shares at which the model's own rule calls each class equally readily.
-    assumed = np.zeros(len(classes)) if model.shares is None else np.log(model.shares)
-    offsets, share_offsets = np.zeros((2, len(classes)))
-    if len(local.present) == len(classes):
-        offsets = local.balanced_offsets() + np.log(local.subjects)
-        share_offsets = np.log(local.subjects) - assumed
-        method = "maximum likelihood, so that the probabilities are for the class shares of these samples"
-    elif expected and set(expected.typical) == set(classes):
-        offsets = local.matching_offsets(np.array([expected.typical[label] for label in classes]))
-        method = "matching these samples' median scores to those of their class in training"
-    elif len(local.present) > 1:
-        among = local.balanced_offsets() + assumed[local.present]
-        offsets[local.present] = among - among.mean()
-        method = "maximum likelihood among the classes that these samples have"
-    else:
-        offsets[local.present] = local.specific_offset(
-            assumed if model.threshold is None else threshold_logs(model)
-        )
-        method = (
-            "calling 90% of these samples correctly, since the model holds no scores of its training samples"
-        )
-    return Recalibration(offsets - offsets.mean(), share_offsets - share_offsets.mean()), method
+    assumed = np.full(count, 1 / count) if model.shares is None else model.shares
+    shift, method = laboratory_shift(model, local, assumed, expected)
+    shares = local.subjects + PRIOR_SUBJECTS * assumed if len(local.present) == count else assumed
+    if prevalence:
+        positive = np.array(model.outcome.classes) == model.positive
+        shares = np.where(positive, prevalence, (1 - prevalence) * shares / shares[~positive].sum())
+        method += f", for a prevalence of {100 * prevalence:g}%"
+    share_offsets = np.log(shares / assumed) - np.log(shares / assumed).mean()
+    return Recalibration(shift - shift.mean() + share_offsets, share_offsets), method
+
+
+def laboratory_shift(
+    model: FittedModel, local: LocalSamples, assumed: np.ndarray, expected: Expected | None
+) -> tuple[np.ndarray, str]:
+    """The offsets that make the probabilities right here if the classes had the `assumed` shares."""
+    classes, shift = model.outcome.classes, np.zeros(len(assumed))
+    if len(local.present) < len(classes) and expected and set(expected.typical) == set(classes):
+        typical = np.array([expected.typical[label] for label in classes])
+        return local.matching_offsets(
+            typical
+        ), "matching their median scores to those of their class in training"
+    if len(local.present) > 1:
+        among = local.balanced_offsets() + np.log(assumed[local.present])
+        shift[local.present] = among - among.mean()
+        return shift, "maximum likelihood"
+    shift[local.present] = local.specific_offset(
+        np.log(assumed) if model.threshold is None else threshold_logs(model)
+    )
+    return shift, "calling 90% of them correctly, since the model holds no scores of its training samples"
 
 
 def threshold_logs(model: FittedModel) -> np.ndarray:

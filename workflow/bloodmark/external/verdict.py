@@ -66,7 +66,10 @@ class ExternalSet:
 
     @property
     def message(self) -> str:
-        return " ".join(found.sentence for found in self.judgements)
+        """What is in doubt comes first."""
+        return " ".join(
+            found.sentence for found in sorted(self.judgements, key=lambda found: not found.doubtful)
+        )
 
 
 def judge_ranking(tested: ExternalSet) -> Judgement:
@@ -114,7 +117,7 @@ def judge_calls(tested: ExternalSet) -> Judgement:
             fallen.append(label)
     called = f"{tested.model} called {joined(shares[label] for label in fallen or shares)} correctly."
     if not fallen:
-        return Judgement("", False, f"There, {called}")
+        return Judgement("", False, f"In {tested.name}, {called}")
     sentence = f"The calls did not transfer to {tested.name}: {called}"
     if not possible:
         cure = "If only the threshold has shifted, `bloodmark recalibrate` can correct it."
@@ -152,5 +155,7 @@ def judge_distance(tested: ExternalSet) -> Judgement | None:
     unlike = tested.predictions["unlike_training"]
     if unlike.mean() < MANY_UNLIKE:
         return None
-    sentence = f"Of its {len(unlike)} samples, {unlike.sum()} were unlike the training samples."
+    sentence = (
+        f"Of the {len(unlike)} samples in {tested.name}, {unlike.sum()} were unlike the training samples."
+    )
     return Judgement("unlike training", True, sentence)
