@@ -37,10 +37,13 @@ def parser() -> argparse.ArgumentParser:
     start.add_argument("accessions", nargs="+", metavar="ACCESSION", help="a BioProject, SRP, GSE or run")
     start.add_argument("--out", type=Path, required=True, help="the folder to write them in")
     apply = command("predict", predict, "Classify new samples with a saved model.")
-    apply.add_argument("model", type=Path, help="DIR/models/ANALYSIS/MODEL")
     apply.add_argument("--out", type=Path, required=True, help="the TSV file to write")
-    for each in (study, apply):
-        each.add_argument("--samples", required=each is apply, help="the sample sheet")
+    adapt = command("recalibrate", recalibrate, "Fit a saved model's intercepts to labelled local samples.")
+    adapt.add_argument("--out", type=Path, required=True, help="the folder of the new model")
+    for each in (apply, adapt):
+        each.add_argument("model", type=Path, help="DIR/models/ANALYSIS/MODEL")
+    for each in (study, apply, adapt):
+        each.add_argument("--samples", required=each is not study, help="the sample sheet")
         each.add_argument(
             "--table", action="append", help="a table of measurements; repeat it to merge several"
         )
@@ -53,7 +56,7 @@ def parser() -> argparse.ArgumentParser:
             help="stop at the feature matrix, or at the counts of small RNAs; needs no labels",
         )
         each.add_argument("--out", help="the output folder (default: results)")
-    for each in (study, demo, apply):
+    for each in (study, demo, apply, adapt):
         each.add_argument("--cores", type=int, help="how many cores to use (default: all)")
     return top
 
@@ -94,6 +97,15 @@ def predict(options: argparse.Namespace, extra: list[str]) -> None:
     settings = parse_assignments(options.set) | ({"kind": options.kind} if options.kind else {})
     result = prediction.predict(options.model, options.samples, options.table, settings, options.cores)
     print(prediction.write_prediction(result, options.out))
+
+
+def recalibrate(options: argparse.Namespace, extra: list[str]) -> None:
+    with long_lived():
+        from bloodmark import recalibration
+
+    settings = parse_assignments(options.set) | ({"kind": options.kind} if options.kind else {})
+    given = (options.model, options.samples, options.out, options.table)
+    print(recalibration.recalibrate(*given, settings, options.cores))
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -173,7 +173,12 @@ def for_each_model(pattern, analysis):
 
 def test_predictions(wildcards):
     tested = study.has_test_split(analysis_of(wildcards))
-    return for_each_model("work/tested/{analysis}/{model}.parquet", wildcards.analysis) if tested else []
+    return for_each_model("work/tested/{analysis}/{model}", wildcards.analysis) if tested else []
+
+
+def study_predictions(wildcards):
+    held_out = study.holds_out_studies(analysis_of(wildcards))
+    return for_each_model("work/studies/{analysis}/{model}", wildcards.analysis) if held_out else []
 
 
 def shuffle_files(wildcards, look):

@@ -21,7 +21,7 @@ rule describe:
             after=lambda wildcards: wildcards.after,
             owners=fold_owners,
             annotation=study.config.annotation.model_dump(include={"signature_size", "species", "shipped"}),
-            audit={"technical": AUDIT.technical},
+            audit=AUDIT.model_dump(include={"technical", "prevalence"}),
             genotypes=study.config.genotypes,
             reads=READS,
         ),

@@ -291,7 +291,20 @@ $defs:
           type: number
         - type: 'null'
         default: null
-        description: The share of positives where the test would be used, for its predictive values.
+        description: The share of positives where the test would be used, for its predictive values and decision
+          curves.
+      clinical:
+        description: Sheet columns that a clinician already knows, for the [gain over them](external_validation.md#gain-over-clinical-columns).
+          By default age and sex.
+        default: []
+        anyOf:
+        - items: &id006
+            type:
+            - string
+            - number
+            - boolean
+          type: array
+        - *id006
     type: object
   Columns:
     additionalProperties: false
@@ -368,6 +381,15 @@ $defs:
         - type: 'null'
         default: null
         description: The library kit; detected from the reads if empty.
+      study:
+        anyOf:
+        - type:
+          - string
+          - number
+          - boolean
+        - type: 'null'
+        default: null
+        description: The cohort that the sample comes from. With two or more, each is [held out in turn](external_validation.md).
     type: object
   FigureSettings:
     additionalProperties: false
@@ -1117,6 +1139,10 @@ $defs:
         - stop
         - report
         type: string
+      hold_out_studies:
+        default: true
+        description: Where the sheet has two or more studies, also score each with a model trained on the others.
+        type: boolean
       jobs:
         anyOf:
         - maximum: 1000

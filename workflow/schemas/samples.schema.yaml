@@ -19,5 +19,7 @@ properties:
     description: '`train` or `test`.'
   kit:
     description: The library kit; detected from the reads if empty.
+  study:
+    description: The cohort that the sample comes from. With two or more, each is [held out in turn](external_validation.md).
 required:
 - sample

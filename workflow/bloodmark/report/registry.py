@@ -28,6 +28,8 @@ SECTIONS = {
     "comparisons": SectionSpec("Comparisons", "papers.figures:show_figures", "analyses"),
     "structure": SectionSpec("Structure of the samples", "report.structure:show_structure", "splits", False),
     "performance": SectionSpec("Performance", "report.performance:show_performance"),
+    "test_split": SectionSpec("Test split", "external.sections:show_test_split"),
+    "studies": SectionSpec("Held-out studies", "external.sections:show_studies"),
     "sweep": SectionSpec("Fragment sizes", "depth.section:show_sweep"),
     "tuning": SectionSpec("Tuning", "report.tuning:show_tuning"),
     "audit": SectionSpec("Audit"),

@@ -50,7 +50,7 @@ def gather_scores(
             for analysis, f in zip(analyses, scores, strict=True)
         }
         table = pd.concat(parts, names=["analysis", None]).reset_index(level=0)
-        hidden = ["group", "repeat"] if name == "test_predictions" else ["group"]
+        hidden = ["group"] if name == "predictions" else ["group", "repeat"]
         write_tsv(table.drop(columns=hidden, errors="ignore"), path)
 
 

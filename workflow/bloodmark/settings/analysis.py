@@ -28,6 +28,8 @@ class ValidationSettings(Settings):
     """A column of sub-classes to spread evenly over outer and inner folds."""
     if_too_small: Literal["stop", "report"] = "stop"
     """With `report`, an analysis with too few subjects is called not estimable and the others go on."""
+    hold_out_studies: bool = True
+    """Where the sheet has two or more studies, also score each with a model trained on the others."""
     jobs: int | None = Field(None, ge=1, le=1000)
     """How many jobs share each model's folds. By default up to 8, by the amount of work."""
 

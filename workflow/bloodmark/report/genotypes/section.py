@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_curve
 
 from bloodmark.dataset import Dataset
+from bloodmark.display.curves import FALSE_RATES, roc_band
 from bloodmark.display.scores import wide
 from bloodmark.display.section import CHANCE_LINE, Section
 from bloodmark.report.genotypes.counts import (
@@ -19,10 +19,9 @@ from bloodmark.results import AnalysisResults
 from bloodmark.settings.genotypes import GenotypeSettings
 from bloodmark.tables.genotypes.haplotypes import carries
 from bloodmark.validation.cohort import Cohort
-from bloodmark.validation.metrics import Scorer, by_model
+from bloodmark.validation.metrics import by_model
 
 TRAINING, VALIDATION = "training (optimistic)", "held out"
-FALSE_RATES = np.linspace(0, 1, 101)
 
 
 def show_genotypes(results: AnalysisResults, section: Section) -> None:
@@ -103,20 +102,6 @@ def show_training_gap(section: Section, predictions: dict[str, pd.DataFrame], co
         "Each final model on its own training samples, beside its held-out score. The gap is overfitting."
     )
     section.table("training_gap", table, caption)
-
-
-def roc_band(predictions: pd.DataFrame, positive: str, scorer: Scorer) -> pd.DataFrame:
-    """Sensitivity at each false positive rate, with its 95% range when subjects are resampled."""
-    truth, risk = (predictions["label"] == positive).to_numpy(), predictions[f"p_{positive}"].to_numpy()
-    groups = pd.factorize(predictions["group"], sort=True)[0]
-    curves = [
-        np.interp(FALSE_RATES, *roc_curve(truth, risk, sample_weight=weights[groups])[:2])
-        for weights in scorer.group_weights(predictions)[:201]
-    ]
-    low, high = np.quantile(curves[1:], [0.025, 0.975], axis=0)
-    return pd.DataFrame(
-        {"false_positive_rate": FALSE_RATES, "sensitivity": curves[0], "low": low, "high": high}
-    )
 
 
 def draw_training_roc(
