@@ -130,14 +130,14 @@ $defs:
       fasta:
         anyOf:
         - anyOf:
-          - items: &id005
+          - items: &id006
               format: path
               type:
               - string
               - number
               - boolean
             type: array
-          - *id005
+          - *id006
         - type: 'null'
         default: null
         description: 'One or more files of named sequences, such as miRBase''s `mature.fa` and `hairpin.fa`. They
@@ -277,13 +277,13 @@ $defs:
           always do.
         default: []
         anyOf:
-        - items: &id006
+        - items: &id007
             type:
             - string
             - number
             - boolean
           type: array
-        - *id006
+        - *id007
       prevalence:
         anyOf:
         - exclusiveMaximum: 1
@@ -298,13 +298,13 @@ $defs:
           By default age and sex.
         default: []
         anyOf:
-        - items: &id006
+        - items: &id008
             type:
             - string
             - number
             - boolean
           type: array
-        - *id006
+        - *id008
     type: object
   Columns:
     additionalProperties: false
@@ -421,17 +421,17 @@ $defs:
       series:
         description: What to compare.
         anyOf:
-        - items: &id007
+        - items: &id009
             $ref: '#/$defs/SeriesSettings'
           minItems: 1
           type: array
-        - *id007
+        - *id009
       metrics:
         description: The scores to draw. A sweep is drawn for the first.
         default:
         - balanced_accuracy
         anyOf:
-        - items: &id008
+        - items: &id010
             enum:
             - sensitivity
             - specificity
@@ -443,7 +443,7 @@ $defs:
             type: string
           minItems: 1
           type: array
-        - *id008
+        - *id010
     required:
     - name
     - series
@@ -472,12 +472,12 @@ $defs:
         description: Also score the sub-datasets of each of these sizes, and draw accuracy against depth.
         default: []
         anyOf:
-        - items: &id009
+        - items: &id011
             maximum: 1
             minimum: 0.0001
             type: number
           type: array
-        - *id009
+        - *id011
       sweep_blocks:
         default: 10
         description: The most sub-datasets of one size that the sweep scores, spread evenly from the first on.
@@ -498,24 +498,24 @@ $defs:
         description: Read only these loci and KIR genes, such as `[A, DRB1, KIR2DL1]`. Without it, all are read.
         default: []
         anyOf:
-        - items: &id010
+        - items: &id012
             type:
             - string
             - number
             - boolean
           type: array
-        - *id010
+        - *id012
       codes:
         description: 'Loci whose values are plain codes, to be taken as written: `2012` then does not mean `20:12`.'
         default: []
         anyOf:
-        - items: &id011
+        - items: &id013
             type:
             - string
             - number
             - boolean
           type: array
-        - *id011
+        - *id013
       single_allele:
         default: untyped
         description: 'What one allele beside an empty cell or `-` means: that the other is unknown, or the same.'
@@ -526,13 +526,13 @@ $defs:
       haplotypes:
         additionalProperties:
           anyOf:
-          - items: &id012
+          - items: &id014
               type:
               - string
               - number
               - boolean
             type: array
-          - *id012
+          - *id014
         default: {}
         description: 'Named sets of alleles, such as `{risk: [A*30, B*18]}`, whose carriers the report counts and
           scores.'
@@ -577,13 +577,13 @@ $defs:
         features:
           anyOf:
           - anyOf:
-            - items: &id013
+            - items: &id015
                 type:
                 - string
                 - number
                 - boolean
               type: array
-            - *id013
+            - *id015
           - type: 'null'
           default: null
           description: Use only these features, such as an expert's panel. With `covariates`, `[]` uses the covariates
@@ -592,13 +592,13 @@ $defs:
           description: Sheet columns to add to the features.
           default: []
           anyOf:
-          - items: &id014
+          - items: &id016
               type:
               - string
               - number
               - boolean
             type: array
-          - *id014
+          - *id016
         select:
           anyOf:
           - enum:
@@ -627,10 +627,10 @@ $defs:
         grid:
           additionalProperties:
             anyOf:
-            - items: &id015 {}
+            - items: &id017 {}
               minItems: 1
               type: array
-            - *id015
+            - *id017
           default: {}
           description: Values of the estimator's parameters to choose among, by inner cross-validation.
           type: object
@@ -672,13 +672,13 @@ $defs:
           only them.
         default: []
         anyOf:
-        - items: &id016
+        - items: &id018
             type:
             - string
             - number
             - boolean
           type: array
-        - *id016
+        - *id018
       expert_file:
         anyOf:
         - format: path
@@ -1006,28 +1006,6 @@ $defs:
           hold what looks like a code for a missing value.'
         default: []
         anyOf:
-        - items: &id017
-            type:
-            - string
-            - number
-            - boolean
-          type: array
-        - *id017
-      ignore:
-        description: Numeric rows or columns that are not features, such as a clinical score or a spike-in.
-        default: []
-        anyOf:
-        - items: &id018
-            type:
-            - string
-            - number
-            - boolean
-          type: array
-        - *id018
-      missing:
-        description: More spellings of a missing value, such as `-999` or `haemolysed`.
-        default: []
-        anyOf:
         - items: &id019
             type:
             - string
@@ -1035,6 +1013,28 @@ $defs:
             - boolean
           type: array
         - *id019
+      ignore:
+        description: Numeric rows or columns that are not features, such as a clinical score or a spike-in.
+        default: []
+        anyOf:
+        - items: &id020
+            type:
+            - string
+            - number
+            - boolean
+          type: array
+        - *id020
+      missing:
+        description: More spellings of a missing value, such as `-999` or `haemolysed`.
+        default: []
+        anyOf:
+        - items: &id021
+            type:
+            - string
+            - number
+            - boolean
+          type: array
+        - *id021
     type: object
   Threshold:
     additionalProperties: false
@@ -1188,14 +1188,14 @@ properties:
     description: The table of measurements, or several to merge. Leave it out for reads.
     default: []
     anyOf:
-    - items: &id020
+    - items: &id022
         format: path
         type:
         - string
         - number
         - boolean
       type: array
-    - *id020
+    - *id022
   kind:
     anyOf:
     - enum:
@@ -1236,11 +1236,11 @@ properties:
     default:
     - auto
     anyOf:
-    - items: &id021
+    - items: &id023
         $ref: '#/$defs/ModelSettings'
       minItems: 1
       type: array
-    - *id021
+    - *id023
   validation:
     $ref: '#/$defs/ValidationSettings'
     description: How models are validated.
@@ -1275,16 +1275,16 @@ properties:
     description: Protocols that ignore subjects, scored only as labelled comparisons beside the honest one.
     default: []
     anyOf:
-    - items: &id022
+    - items: &id024
         $ref: '#/$defs/ValidationSettings'
       type: array
-    - *id022
+    - *id024
   figures:
     description: Figures that compare analyses.
     default: []
     anyOf:
-    - items: &id023
+    - items: &id025
         $ref: '#/$defs/FigureSettings'
       type: array
-    - *id023
+    - *id025
 type: object
