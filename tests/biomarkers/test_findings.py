@@ -9,18 +9,21 @@ import pytest
 from cohorts import cohort
 from genotype_cohorts import genotypes
 from helpers import read_tsv
-from in_process import read_libraries, validate
+from in_process import count_by_name, read_libraries, split, validate
 from scipy.sparse import csr_array
 from sklearn.metrics import roc_auc_score
 
 from bloodmark.biomarkers import section
 from bloodmark.biomarkers.ranking import stability
-from bloodmark.biomarkers.smallest_panel import smallest_panel
 from bloodmark.kinds import kind_named
+from bloodmark.model_file.final import fit_for_use
 from bloodmark.models.registry import MODELS
+from bloodmark.results import AnalysisResults
 from bloodmark.simulate.reads import vary, write_library
 from bloodmark.simulate.small_rnas import unrelated_mirnas
 from bloodmark.small_rnas.fasta import read_fasta
+from bloodmark.validation.cross_validation import cross_validate
+from bloodmark.validation.learner import Learner
 
 pytestmark = pytest.mark.xdist_group("biomarkers")
 PLANTED = {f"f{column}" for column in range(5)}
@@ -93,14 +96,17 @@ def test_nine_of_ten_planted_mirnas_are_among_the_top_fifteen(libraries, mirbase
 
 
 def test_a_panel_of_molecules_is_scored_on_fragments_and_on_a_test_split(libraries, mirbase, tmp_path):
-    read, planted, novel = libraries
+    read, planted, _ = libraries
     whole = read()
     whole.sheet.assign(split=["train"] * 22 + ["test"] * 8).to_csv(tmp_path / "sheet.csv", index=False)
-    run = validate(whole.take(np.repeat(np.arange(30), 2)), tmp_path, ["logistic"], tmp_path / "sheet.csv")
-    panel = smallest_panel(run.findings(mirbase).cohort, run.results.plain_spec)
-    assert panel.members["feature"][0] in {*planted, novel}
-    assert (len(panel.predictions), len(panel.test_predictions)) == (22, 8)
-    assert panel.test_predictions.eval("label == predicted").mean() >= 0.75
+    given = split(whole.take(np.repeat(np.arange(30), 2)), tmp_path, ["panel"], tmp_path / "sheet.csv")
+    spec = given["specs"][0].model_copy(update={"small_rnas": count_by_name(whole, tmp_path, mirbase)})
+    cohort, panel = AnalysisResults(**given).cohort, Learner(spec)
+    model = fit_for_use(panel, cohort.data)[0]
+    assert model.importances().index[0] in planted
+    tested = model.predict(panel.view(cohort.held_out))
+    assert (len(cross_validate(panel, cohort.data, cohort.folds)), len(tested)) == (22, 8)
+    assert tested.eval("label == predicted").mean() >= 0.75
 
 
 def test_parkinsons_biomarkers_have_mirbase_names(data, mirbase, tmp_path, monkeypatch):

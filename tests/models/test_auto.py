@@ -10,9 +10,9 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from bloodmark.models.auto import AutoClassifier
 from bloodmark.models.auto.normal_scores import NormalScores, interpolate
-from bloodmark.models.auto.ridge import dual_ridge, ridge
 from bloodmark.models.forest import Forest
 from bloodmark.models.logistic import RidgeLogistic
+from bloodmark.models.ridge import dual_ridge, ridge
 
 NEW = 800
 

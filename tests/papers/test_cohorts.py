@@ -113,6 +113,5 @@ def test_a_run_gives_the_curve_the_panels_and_the_tests(tmp_path):
     assert table("expert_scores")["model"].tolist() == ["svm_rfe_expert", "svm_rfe"]
     assert table("svm_rfe_panel")["feature"][0] in planted
     assert table("svm_rfe_accuracy_by_features")["folds_choosing"].sum() == 3
-    assert "test split" in set(table("smallest_panel_scores")["scored_on"])
     biomarkers = read_tsv(tmp_path / "out/biomarkers.tsv")
     assert set(biomarkers.query("model == 'svm_rfe_expert'")["feature"]) == {"f0", "f1", "f7"}

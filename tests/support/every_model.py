@@ -37,7 +37,7 @@ def small_params(name, input_type):
 
 def learner_for(name, input_type, numeric_kind="counts", **settings):
     """On a kind of data that gives the model this input type."""
-    kind = numeric_kind if input_type == "numeric" else input_type
+    kind = {"numeric": numeric_kind, "quantities": "counts", "values": "analytes"}.get(input_type, input_type)
     if input_type == "numeric" and kind in MODELS[name].input_types:
         kind = "analytes"
     made = learner(name, kind, **settings)

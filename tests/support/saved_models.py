@@ -1,19 +1,18 @@
 """Final models, made by the workflow's own steps in this process."""
 
 from bloodmark.model_file.description import BlockInput, Description
-from bloodmark.model_file.out_of_distribution import describe_training
+from bloodmark.model_file.final import fit_for_use
 from bloodmark.model_file.steps import fit_final
 from bloodmark.model_file.storage import SavedModel, load_saved, save_model
 from bloodmark.settings.loading import gather, validated
 from bloodmark.settings.study import StudyConfig
 from bloodmark.study.study import load_study
 from bloodmark.validation.cohort import build_design
-from bloodmark.validation.cross_validation import fit_model
 
 
 def save(learner, data, folder):
     """Fit to a cohort in memory, and save with the default ways of reading new data."""
-    spec, model = learner.spec, fit_model(learner, data)
+    spec, (model, training, _) = learner.spec, fit_for_use(learner, data)
     description = Description(
         model=spec.model.model,
         classes=model.outcome.classes,
@@ -24,7 +23,7 @@ def save(learner, data, folder):
         subjects=[],
         settings=spec.model_dump(mode="json"),
     )
-    saved = SavedModel(description, model, describe_training(spec, data))
+    saved = SavedModel(description, model, training)
     save_model(saved, folder)
     return saved
 

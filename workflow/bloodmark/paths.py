@@ -8,6 +8,7 @@ PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
 RESOURCES = ROOT / "resources"
 SMALL_RNAS = RESOURCES / "small_rnas.fa"
+COUNTED_RNAS = "work/small_rnas"  # in the output folder
 
 
 def file_name(name: str) -> str:

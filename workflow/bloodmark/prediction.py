@@ -23,6 +23,7 @@ from bloodmark.kinds import kind_named
 from bloodmark.model_file.description import BLOCK_KEYS, SHEET_KEYS, Description, as_config
 from bloodmark.model_file.final import apply_model
 from bloodmark.model_file.storage import SavedModel, load_saved
+from bloodmark.panels.platforms import can_move, reading_table
 from bloodmark.settings.analysis import Analysis
 from bloodmark.settings.loading import gather, merged, validated
 from bloodmark.settings.study import StudyConfig
@@ -64,9 +65,16 @@ def predict(
     cores: int | None = None,
 ) -> Prediction:
     """Classify the sheet's samples, read as the model's training samples were. `settings` are config keys."""
-    saved = load_saved(Path(model))
+    saved = for_input(load_saved(Path(model)), bool(table))
     with read_new_samples(saved, samples, table, settings or {}, cores) as new:
         return replace(classify(saved, new.data, new.sheet, new.analysis), prevalence=new.prevalence)
+
+
+def for_input(saved: SavedModel, is_table: bool) -> SavedModel:
+    """A panel that was chosen on reads also takes a table of its molecules' counts."""
+    [block] = saved.description.inputs
+    from_reads = kind_named(block.kind).table is None
+    return reading_table(saved, "counts") if is_table and from_reads and can_move(saved, "counts") else saved
 
 
 @contextmanager
@@ -82,7 +90,7 @@ def read_new_samples(
     analysis = Analysis(**stored["analysis"])
     config = reading_config(saved, samples, table, settings)
     if not table and config.get("reads", {}).get("features") == "molecules":
-        config["annotation"] = own_reference(Path(model))
+        config["annotation"] = own_reference(saved)
     config["columns"] = columns_present(Path(samples), stored.get("columns", {}), config.get("columns", {}))
     checked = validated(StudyConfig, config)
     sheet = read_sheet(Path(samples), checked.columns, checked.tables.decimal)
@@ -110,7 +118,11 @@ def reading_config(
 ) -> dict[str, Any]:
     [block] = saved.description.inputs
     if settings.get("kind", block.kind) != block.kind:
-        raise InputError(f"This model was trained on {block.kind}, so it cannot classify {settings['kind']}.")
+        movable = settings["kind"] == "ct" and can_move(saved, "ct")
+        raise InputError(
+            f"This model was trained on {block.kind}, so it cannot classify {settings['kind']}."
+            + " First fit it to some labelled samples, with `bloodmark recalibrate --kind ct`." * movable
+        )
     if (kind_named(block.kind).table is None) == bool(table):
         needs = "a sheet with `reads` or `run`, and no --table" if table else "their measurements in --table"
         raise InputError(f"This model was trained on {block.kind}, so new samples need {needs}.")
@@ -123,13 +135,11 @@ def reading_config(
     return gather([], merged(given, settings), Path.cwd())
 
 
-def own_reference(model: Path) -> dict[str, Any]:
+def own_reference(saved: SavedModel) -> dict[str, Any]:
     """The settings that count new reads by the reference of the training reads, whatever ships today."""
-    if not (model / SAVED).is_file():
-        raise InputError(
-            f"The model in {model} lacks {SAVED}, by which it names reads. Copy it again, whole."
-        )
-    return {"fasta": str(model.absolute() / SAVED), "shipped": False}
+    if saved.reference is None:
+        raise InputError(f"The model's folder lacks {SAVED}, by which it names reads. Copy it again, whole.")
+    return {"fasta": str(saved.reference), "shipped": False}
 
 
 def columns_present(sheet: Path, trained: dict[str, str], given: dict[str, str]) -> dict[str, str]:

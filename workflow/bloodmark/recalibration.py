@@ -12,7 +12,10 @@ from bloodmark.errors import InputError, listed
 from bloodmark.external.intercepts import fit_recalibration, recalibrated
 from bloodmark.model_file.description import Recalibrated
 from bloodmark.model_file.storage import ABOUT, ARRAYS, SavedModel, load_saved, save_model
-from bloodmark.prediction import FilePath, Prediction, classify, read_new_samples
+from bloodmark.models.registry import MODELS
+from bloodmark.panels.formula import formula_text
+from bloodmark.panels.platforms import can_move, reading_table, recentred
+from bloodmark.prediction import FilePath, Prediction, classify, for_input, read_new_samples
 from bloodmark.study.labels import MIN_SUBJECTS
 
 FEW_SUBJECTS = 15
@@ -27,10 +30,17 @@ def recalibrate(
     cores: int | None = None,
 ) -> str:
     """Save the new model in `out`. Returns an account for the user."""
-    saved = open_model(Path(model))
+    saved, settings = for_input(open_model(Path(model)), bool(table)), settings or {}
     check_destination(Path(out), Path(model))
-    with read_new_samples(saved, samples, table, settings or {}, cores) as new:
+    to_qpcr = settings.get("kind") == "ct" != saved.description.inputs[0].kind and can_move(saved, "ct")
+    saved = reading_table(saved, "ct") if to_qpcr else saved
+    with read_new_samples(saved, samples, table, settings, cores) as new:
         before = classify(saved, new.data, new.sheet, new.analysis)
+        if to_qpcr:
+            local = labelled_predictions(before, Path(samples))
+            rows = pd.Index(new.data.samples).get_indexer(local["sample"])
+            saved = recentred(saved, new.data.take(rows), local["label"].to_numpy(dtype=str))
+            before = classify(saved, new.data, new.sheet, new.analysis)
     local = labelled_predictions(before, Path(samples))
     updated = with_new_intercepts(saved, local, Path(samples).name, new.prevalence)
     save_model(updated, Path(out))
@@ -89,7 +99,7 @@ def with_new_intercepts(
         subjects=sorted(set(local["subject"])),
     )
     description = saved.description.model_copy(update={"recalibrated": record})
-    return SavedModel(description, recalibrated(saved.model, recalibration, local), saved.training)
+    return replace(saved, description=description, model=recalibrated(saved.model, recalibration, local))
 
 
 def account(before: Prediction, updated: SavedModel) -> Iterator[str]:
@@ -106,11 +116,13 @@ def account(before: Prediction, updated: SavedModel) -> Iterator[str]:
     if absent := [label for label in classes if label not in record.samples]:
         yield f"Caution: No sample is labelled {listed(absent)}, so nothing shows that the model detects that here."
     yield f"Before recalibration: {before.validation.judgements[0].sentence}"
-    yield f"The model is otherwise unchanged. {record.sentence}"
+    yield record.sentence
     offsets = zip(classes, recalibration.offsets, strict=True)
     yield (
         "Added to the log probabilities: "
         + ", ".join(f"{offset:+.2f} for {label!r}" for label, offset in offsets)
         + "."
     )
+    if MODELS[updated.description.model].locked:
+        yield f"The panel's formula is now:\n\n{formula_text(updated.model)}\n"
     yield "Test the new model on other samples than these, with `bloodmark predict`."

@@ -93,7 +93,7 @@ class AnalysisResults(Results):
     @property
     def plain_spec(self) -> ModelSpec:
         """The study's preprocessing, without any one model's panel, covariates or selection."""
-        return self.specs[0].model_copy(update={"model": ModelSettings(model="logistic")})
+        return self.specs[0].model_copy(update={"model": ModelSettings(model="logistic"), "small_rnas": None})
 
     def asking_for(self, section: str) -> list[ModelSpec]:
         """The models whose traits ask for an optional part of the report."""

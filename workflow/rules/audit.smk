@@ -32,6 +32,7 @@ rule design_audit:
 # The permutation test can stop at a first look. The jobs of the second go on only if it has not.
 rule shuffle_labels:
     input:
+        named_counts,
         matrix=matrix_of,
         design=DESIGN,
         earlier=lambda wildcards: shuffle_files(wildcards, "first") if wildcards.look == "second" else [],

@@ -1,4 +1,4 @@
-# Named biomarkers and the smallest panel.
+# Named biomarkers, and the references that name them.
 
 
 rule fetch_mirbase:

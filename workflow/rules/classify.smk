@@ -30,6 +30,7 @@ rule make_splits:
 
 rule cross_validate:
     input:
+        named_counts,
         matrix=matrix_of,
         design=DESIGN,
     output:
@@ -73,6 +74,7 @@ rule gather_folds:
 
 rule fit_final:
     input:
+        named_counts,
         matrix=matrix_of,
         design=DESIGN,
     output:
@@ -99,6 +101,7 @@ rule fit_final:
 
 rule hold_out_studies:
     input:
+        named_counts,
         matrix=matrix_of,
         design=DESIGN,
     output:
@@ -168,6 +171,7 @@ rule score_leaky_protocols:
 
 rule sweep_size:
     input:
+        named_counts,
         matrix=matrix_of,
         design=DESIGN,
         cut=swept_matrix,

@@ -2,7 +2,7 @@
 
 from bloodmark.archive.programs import has_sra_tools, is_sra
 from bloodmark.papers.series import figure_series
-from bloodmark.paths import file_name
+from bloodmark.paths import COUNTED_RNAS, file_name
 from bloodmark.reads.tools.programs import command
 
 ARCHIVE, READS, AUDIT = study.config.archive, study.config.reads, study.config.audit
@@ -25,7 +25,7 @@ PROTOCOLS = "work/protocols/{analysis}.parquet"
 SHUFFLES = "work/shuffles/{analysis}/{look}_{chunk}.json"
 SECTIONS = "work/sections/{analysis}/{part}"
 MIRBASE = "downloads/mirbase_mature.fa"
-SMALL_RNAS = "work/small_rnas" if study.has_reads else []
+SMALL_RNAS = COUNTED_RNAS if study.has_reads else []
 
 # The user's part of the reference of small RNAs, and how it joins the shipped one.
 FASTA = study.config.annotation.fasta or list(filter(None, [study.simulated_references.get("fasta")]))
@@ -111,6 +111,12 @@ def matrix_of(wildcards):
     return MATRIX if fragments.blocks == 1 else f"work/fragments/{fragments.blocks}/{fragments.use}"
 
 
+def named_counts(wildcards):
+    """What a job's models read beside the matrix: for a panel, the counts of small RNAs."""
+    specs = [spec_of(wildcards)] if wildcards.get("model") else specs_of(wildcards)
+    return SMALL_RNAS if any(spec.small_rnas for spec in specs) else []
+
+
 def swept_matrix(wildcards):
     return MATRIX if wildcards.blocks == "1" else f"work/sweep/{wildcards.analysis}/{wildcards.blocks}/matrix"
 
@@ -139,7 +145,9 @@ def sources_of_blocks(wildcards):
 
 def keeps_reads(wildcards):
     """A sweep names no biomarkers, so it needs each block's sequences only for a model that takes them."""
-    return not wildcards.get("analysis") or any(spec.input_type == "reads" for spec in specs_of(wildcards))
+    return not wildcards.get("analysis") or any(
+        spec.input_type == "reads" or spec.small_rnas for spec in specs_of(wildcards)
+    )
 
 
 def memory_to_cut(wildcards, input, attempt):
@@ -209,7 +217,12 @@ def inputs_to_describe(wildcards):
     if wildcards.after == "splits":
         return {"whole": MATRIX, "genes": genes, "small_rnas": SMALL_RNAS, "fasta": FASTA_FILES}
     if wildcards.after == "audit":
-        return {"scores": scores, "qc": QC, "small_rnas": SMALL_RNAS, "sections": finding_sections(name, ["after_splits"])}
+        return {
+            "scores": scores,
+            "qc": QC,
+            "small_rnas": SMALL_RNAS,
+            "sections": finding_sections(name, ["after_splits"]),
+        }
     return {
         "scores": scores,
         "records": fold_records(wildcards),

@@ -78,10 +78,17 @@ rule gather_scores:
         job("report:gather_scores")
 
 
+WITH_PANELS = [
+    name for name, analysis in study.analyses.items() if any(m.traits.locked for m in analysis.models)
+]
+
+
 rule gather_findings:
     input:
-        sections=[folder for name in study.analyses for folder in finding_sections(name)],
+        sections=[folder for name in study.analyses for folder in finding_sections(name)]
+        + expand(SECTIONS, analysis=WITH_PANELS, part="after_scores"),
     output:
+        **({"panels": report("panels.tsv", category="Tables")} if WITH_PANELS else {}),
         audit=report("audit.tsv", category="Tables"),
         biomarkers=report("biomarkers.tsv", category="Tables"),
         differential=report("differential.tsv", category="Tables"),

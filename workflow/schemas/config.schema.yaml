@@ -542,6 +542,7 @@ $defs:
     anyOf:
     - enum:
       - auto
+      - panel
       - logistic
       - rf
       - extra_trees

@@ -65,15 +65,7 @@ def molecule_biomarkers(
     forms = sequences.assign(importance=importance.get(first, np.nan))
     forms = forms.sort_values("mean_cpm", ascending=False, kind="stable")
     forms = ranked[first][["molecule"]].dropna().head(MOLECULES_DETAILED).merge(forms)[FORM_COLUMNS]
-
-    def for_a_panel(data: Dataset, own: Dataset) -> Dataset:
-        """The rare sequences are here because some fold's labels favoured them, so no panel may draw on them."""
-        return molecules.with_candidates(molecule_counts(data, counted), own, sequences[: len(common)])
-
-    tested = cohort.held_out and for_a_panel(cohort.held_out, count_sequences(cohort.held_out, common))
-    return BiomarkerTable(
-        table, levels, replace(cohort, data=for_a_panel(cohort.data, counts), held_out=tested), forms
-    )
+    return BiomarkerTable(table, levels, forms)
 
 
 def form_keys(rows: pd.DataFrame) -> pd.Series:

@@ -4,15 +4,12 @@ import pandas as pd
 
 from bloodmark.biomarkers.levels import subject_medians
 from bloodmark.biomarkers.plots import draw_distributions, draw_heat_map
-from bloodmark.biomarkers.smallest_panel import TOLERANCE, SmallestPanel
 from bloodmark.biomarkers.table import BiomarkerTable
-from bloodmark.display.scores import score_text
+from bloodmark.dataset import Dataset
 from bloodmark.display.section import Section
 from bloodmark.errors import listed
 from bloodmark.kinds.genotypes import COPIES
 from bloodmark.small_rnas.reference import SPIKE_IN
-from bloodmark.validation.cohort import Cohort
-from bloodmark.wording import counted
 
 LISTED, PLOTTED, MAPPED = 15, 12, 30
 SHOWN = [
@@ -28,10 +25,9 @@ SHOWN = [
 ]
 BESIDE_PARENT = ["name", "mean_cpm", "parent_mean_cpm", "effect_size", "parent_effect_size"]
 # A loss of AUROC beyond this is worth a warning even where the cohort is too small to prove it.
-NOTABLE_LOSS = 0.03
 
 
-def show_biomarkers(part: Section, model: str, found: BiomarkerTable) -> None:
+def show_biomarkers(part: Section, model: str, found: BiomarkerTable, data: Dataset) -> None:
     table, levels = found.table[found.table["model"] == model], found.levels
     if table.empty:
         return
@@ -60,7 +56,7 @@ def show_biomarkers(part: Section, model: str, found: BiomarkerTable) -> None:
     top = top[top["measured"].isin(levels.values.columns)]
     if top.empty:
         return
-    subjects = subject_medians(levels.values[top["measured"]], found.cohort.data)
+    subjects = subject_medians(levels.values[top["measured"]], data)
     titles = [row.name or row.feature for row in top.itertuples()]
     units = [levels.label(feature) for feature in top["measured"]]
     caption = "The leading biomarkers by class."
@@ -82,36 +78,3 @@ def show_variants(part: Section, top: pd.DataFrame) -> None:
         )
         named = variants["name"].where(variants["name"] != "", variants["feature"])
         part.table("biomarker_variants", variants.assign(name=named)[BESIDE_PARENT], caption, LISTED)
-
-
-def show_smallest_panel(part: Section, panel: SmallestPanel, full: pd.DataFrame, cohort: Cohort) -> None:
-    """`full` holds the predictions of the model that the panel should match."""
-    model, full = full["model"].iloc[0], full[full["repeat"].isin(panel.predictions["repeat"])]
-    scores = cohort.scorer.by(panel.predictions.assign(scored_on="cross-validation"), "scored_on")
-    gap, low, high = cohort.scorer.difference(panel.predictions, full)
-    verdict = "It does not keep the score." if high < 0 or gap < -NOTABLE_LOSS else ""
-    fewest, most = min(panel.fold_sizes), max(panel.fold_sizes)
-    sizes = f"{fewest} to {most} features" if fewest < most else counted(most, "feature")
-    part.text(
-        f"The smallest panel: each training fold chose {sizes} "
-        "for a logistic regression. In held-out subjects these panels had an AUROC of "
-        f"{score_text(scores, 'auroc')}, which differs from the {model} model's by "
-        f"{gap:+.2f} ({low:+.2f} to {high:+.2f}). {verdict}".strip()
-    )
-    if panel.test_predictions is not None:
-        tested = cohort.test_scorer.by(panel.test_predictions.assign(scored_on="test split"), "scored_on")
-        scores = pd.concat([scores, tested])
-    scores = scores[scores["metric"].isin(["auroc", "balanced_accuracy"])]
-    part.table("smallest_panel", panel.members, "The panel chosen in the same way from all training samples.")
-    part.table("smallest_panel_scores", scores, "The panels' scores in held-out subjects.")
-    if not panel.inner_auroc:
-        return
-    curve = pd.DataFrame(sorted(panel.inner_auroc.items()), columns=["features", "inner_auroc"])
-    caption = f"How the size was chosen: the smallest within {TOLERANCE} of the best inner AUROC."
-    with part.figure("smallest_panel_sizes", curve, caption, (5, 2.8)) as figure:
-        axes = figure.subplots()
-        axes.semilogx(curve["features"], curve["inner_auroc"], "o-", markersize=3)
-        axes.plot(len(panel.members), panel.inner_auroc[len(panel.members)], "o", color="C1")
-        axes.set_xticks(curve["features"], curve["features"])
-        axes.set(xlabel="Features", ylabel="Inner AUROC")
-        axes.minorticks_off()

@@ -9,8 +9,7 @@ from bloodmark.biomarkers.enrichment import background
 from bloodmark.biomarkers.genes import read_gene_sets, read_probe_map
 from bloodmark.biomarkers.of_reads import molecule_biomarkers
 from bloodmark.biomarkers.ranking import fold_importances
-from bloodmark.biomarkers.section import show_biomarkers, show_smallest_panel
-from bloodmark.biomarkers.smallest_panel import smallest_panel
+from bloodmark.biomarkers.section import show_biomarkers
 from bloodmark.biomarkers.table import BiomarkerTable, feature_biomarkers
 from bloodmark.dataset import Dataset
 from bloodmark.display.section import Section
@@ -27,11 +26,10 @@ def find_biomarkers(results: AnalysisResults, probe_map: Path | None = None) -> 
     if results.small_rnas is None:
         genes = read_probe_map(probe_map, cohort.data.features.tolist()) if probe_map else {}
         return feature_biomarkers(cohort, importances, spec, genes, lambda: results.matcher)
+    of_the_matrix = Counting(**cohort.data.notes["counting"])
+    of_their_own = {"reads": Counting("sequences"), "quantities": Counting("molecules")}
     counting_of = {
-        each.model.name: Counting("sequences")
-        if each.input_type == "reads"
-        else Counting(**cohort.data.notes["counting"])
-        for each in results.specs
+        each.model.name: of_their_own.get(each.input_type, of_the_matrix) for each in results.specs
     }
     return molecule_biomarkers(cohort, importances, counting_of, spec, results.small_rnas)
 
@@ -43,12 +41,14 @@ def name_biomarkers(folder: Path, probe_map: Path | None = None, **given: Any) -
             return
         found, first = find_biomarkers(results, probe_map), results.names[0]
         part.keep("biomarkers", found.table.drop(columns="measured"))
-        show_biomarkers(part, first, found)
+        show_biomarkers(part, first, found, results.cohort.data)
         if found.sequences is not None:
             caption = "The isomiRs and other forms of the leading molecules, commonest first."
             part.table("biomarker_sequences", found.sequences, caption, 8)
-        full = results.folds_of(first).predictions.assign(model=first)
-        show_smallest_panel(part, smallest_panel(found.cohort, results.plain_spec), full, results.cohort)
+        if not any(spec.model.traits.locked for spec in results.specs):
+            part.text(
+                "For a small assay with a formula and its own cross-validated score, add `panel` to the models."
+            )
 
 
 def match_genes(

@@ -28,7 +28,6 @@ TEXT = ("name", "direction", "class", "type", "variant", "also_matches", "adapte
 class BiomarkerTable:
     table: pd.DataFrame  # COLUMNS, and `measured`: the column of `levels` that a row describes
     levels: Levels
-    cohort: Cohort  # with what a panel would measure: for reads, molecules
     sequences: pd.DataFrame | None = None  # the forms of the first model's leading molecules
 
 
@@ -68,4 +67,4 @@ def feature_biomarkers(
         for model, own in importances.items()
     }
     table = pd.concat(rows.assign(model=model, measured=rows["feature"]) for model, rows in ranked.items())
-    return BiomarkerTable(*with_effects(table, cohort, spec), cohort)
+    return BiomarkerTable(*with_effects(table, cohort, spec))

@@ -42,7 +42,7 @@ class Abundances(NamedTuple):
 
 class Kind:
     description: str  # for the Methods paragraph
-    input_types: tuple[InputType, ...] = ("numeric",)  # what it can give a model
+    input_types: tuple[InputType, ...] = ("numeric", "values")  # what it can give a model
     sections: tuple[str, ...] = ()  # the optional parts of the report that it asks for
     table: TableRules | None = TableRules()  # None if it comes as reads
     numeric = True  # whether values are numbers, and each column of the dataset one feature
@@ -103,6 +103,13 @@ class Kind:
     ) -> Preprocessor:
         """To what a model of this input type takes."""
         return self.normaliser(settings, panel).then(Standardise(self.fill, settings.standardise))
+
+    def assay(self, settings: PreprocessSettings, panel: Sequence[str] = ()) -> Preprocessor:
+        """To `values` or `quantities`, each of which comes from its own feature alone."""
+        return Preprocessor(Kind.features(self, settings, panel), self.assay_steps(settings))
+
+    def assay_steps(self, settings: PreprocessSettings) -> list[Step]:
+        return self.normalising_steps(settings)
 
     def level_settings(self, settings: PreprocessSettings, log: bool) -> PreprocessSettings:
         """How to normalise features for plots and effect sizes."""

@@ -9,7 +9,7 @@ from bloodmark.dataset import Dataset
 from bloodmark.kinds._kind import Abundances, Kind
 from bloodmark.matrices import MILLION, MIN_COUNT_SPREAD, depths, row_chunks
 from bloodmark.models.registry import InputType
-from bloodmark.preprocess.counts import CountsAgain, LogCpm, often_seen
+from bloodmark.preprocess.counts import CountsAgain, LogCounts, LogCpm, often_seen
 from bloodmark.preprocess.features import mostly_measured
 from bloodmark.preprocess.library_sizes import tmm_library_sizes, well_counted
 from bloodmark.preprocess.preprocessor import Preprocessor, Step
@@ -21,7 +21,7 @@ from bloodmark.tables.numeric_table import TableRules
 
 class Counts(Kind):
     description = "a table of counts"
-    input_types: tuple[InputType, ...] = ("counts", "numeric")
+    input_types: tuple[InputType, ...] = ("counts", "numeric", "quantities")
     sections: tuple[str, ...] = ("replicate_clusters",)
     table: TableRules | None = TableRules(counts=True)
 
@@ -38,6 +38,9 @@ class Counts(Kind):
 
     def normalising_steps(self, settings: PreprocessSettings) -> list[Step]:
         return [LogCpm(settings.depth, settings.log is not False)]
+
+    def assay_steps(self, settings: PreprocessSettings) -> list[Step]:
+        return [LogCounts()]
 
     def preprocessor(
         self, input_type: InputType, settings: PreprocessSettings, panel: Sequence[str] = ()

@@ -4,7 +4,7 @@ import numpy as np
 
 from bloodmark.dataset import Dataset
 from bloodmark.kinds._kind import Kind
-from bloodmark.preprocess.ct import LAST_CYCLE, CyclesToSpare
+from bloodmark.preprocess.ct import LAST_CYCLE, CyclesToSpare, DetectedCycles
 from bloodmark.preprocess.preprocessor import Step
 from bloodmark.settings.tables import PreprocessSettings
 from bloodmark.tables.numeric_table import TableRules
@@ -12,12 +12,16 @@ from bloodmark.tables.numeric_table import TableRules
 
 class Ct(Kind):
     description = "qPCR Ct values"
+    input_types = ("numeric", "quantities")
     sections = ("univariate",)
     table = TableRules(cycles=True, drops_totals=False, partial=True)
     fill = "median"
 
     def normalising_steps(self, settings: PreprocessSettings) -> list[Step]:
         return [CyclesToSpare()]
+
+    def assay_steps(self, settings: PreprocessSettings) -> list[Step]:
+        return [DetectedCycles()]
 
     def unit(self, settings: PreprocessSettings) -> str:
         return "relative quantity"

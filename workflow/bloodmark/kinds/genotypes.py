@@ -8,7 +8,7 @@ import numpy as np
 from bloodmark.dataset import Dataset
 from bloodmark.kinds._kind import Abundances, Kind
 from bloodmark.models.registry import InputType
-from bloodmark.preprocess.allele_doses import AlleleDoses, ScaledDoses
+from bloodmark.preprocess.allele_doses import AlleleDoses, ScaledDoses, TypedDoses
 from bloodmark.preprocess.features import Panel
 from bloodmark.preprocess.preprocessor import Preprocessor
 from bloodmark.settings.genotypes import GenotypeSettings
@@ -22,7 +22,7 @@ MIN_CARRIERS = 5
 
 class Genotypes(Kind):
     description = "genotypes"
-    input_types = ("genotypes", "numeric")
+    input_types = ("genotypes", "numeric", "values")
     sections = ("genotypes",)
     numeric = False
     fixed_in_a_subject = True
@@ -56,6 +56,9 @@ class Genotypes(Kind):
         kept = np.minimum((carriers == 1).sum(axis=0), (carriers == 0).sum(axis=0)) >= MIN_CARRIERS
         preparation = f"keeping the alleles that at least {MIN_CARRIERS} people carry and as many lack"
         return Abundances(carriers[:, kept], coding.names()[kept], kept[kept], preparation, binary=True)
+
+    def assay(self, settings: PreprocessSettings, panel: Sequence[str] = ()) -> Preprocessor:
+        return Preprocessor(TypedDoses(panel))
 
     def unit(self, settings: PreprocessSettings) -> str:
         return COPIES

@@ -21,6 +21,7 @@ DETECTED_P = 0.05
 
 class Microarray(Kind):
     description = "microarray intensities"
+    input_types = ("numeric", "quantities")
     sections = ("signatures", "class_centroids", "replicate_clusters")
     table = TableRules(intensities=True, detection=True)
 
@@ -39,6 +40,9 @@ class Microarray(Kind):
     def normalising_steps(self, settings: PreprocessSettings) -> list[Step]:
         background_p = settings.detection_p if settings.background else None
         return [NormaliseArrays(background_p, settings.quantile, settings.log)]
+
+    def assay_steps(self, settings: PreprocessSettings) -> list[Step]:
+        return [NormaliseArrays(background_p=None, quantile=False, log=None)]
 
     def features(self, settings: PreprocessSettings, panel: Sequence[str]) -> Features:
         """An array's quantiles need all its probes, so a panel is cut out last."""

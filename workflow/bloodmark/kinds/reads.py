@@ -14,7 +14,7 @@ from bloodmark.settings.tables import PreprocessSettings
 
 class Reads(Counts):
     description = "sequencing reads"
-    input_types = ("reads", "counts", "numeric")
+    input_types = ("reads", "counts", "numeric", "quantities")
     table = None
     fill = None
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from bloodmark.dataset import Dataset
 from bloodmark.model_file.description import Expected
+from bloodmark.model_file.locking import describe_assay, locked
 from bloodmark.model_file.out_of_distribution import TrainingProfile, describe_training, key_ranges
 from bloodmark.validation.cross_validation import fit_tuned
 from bloodmark.validation.fold_loop import all_rows
@@ -21,10 +22,15 @@ def fit_for_use(learner: Learner, data: Dataset) -> tuple[FittedModel, TrainingP
     fold = all_rows(learner, data)
     model = fit_tuned(fold)
     inner = inner_predictions(fold, model)
+    data = fold.data
     del fold  # its matrix is as large as the one that the profile is about to make
-    training = replace(
-        describe_training(learner.spec, data), key_ranges=key_ranges(model.importances(), data)
+    model = locked(model) if learner.spec.model.traits.locked else model
+    training = (
+        describe_assay(model, data)
+        if learner.spec.model.traits.locked
+        else describe_training(learner.spec, data)
     )
+    training = replace(training, key_ranges=key_ranges(model.importances(), data))
     if inner.empty:
         return model, training, None
     scores = Scorer(model.outcome, learner.spec.seed).values(inner.assign(repeat=1))

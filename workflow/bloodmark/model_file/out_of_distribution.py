@@ -97,14 +97,18 @@ def outer_fence(distances: np.ndarray) -> float:
 def key_ranges(importances: pd.Series, data: Dataset) -> dict[str, tuple[float, float]]:
     """Only analytes have a scale of their own: counts and arrays are normalised, so theirs can only be missing."""
     kind = kind_named(data.kind)
-    if kind.table is None or not kind.numeric or data.notes.get("absent_is_zero"):
+    if kind.table is None or not kind.numeric or "biotypes" in data.notes or data.notes.get("absent_is_zero"):
         return {}
     key = np.isin(data.features, importances.index[importances >= KEY_IMPORTANCE])
     ranges = {}
     for name, values in zip(data.features[key].tolist(), data.values[:, key].T, strict=True):
         low, high = float(np.nanmin(values)), float(np.nanmax(values))
         ranges[name] = (low / 2, 2 * high) if low > 0 else (2 * low - high, 2 * high - low)
-    return ranges if kind.table.partial else dict.fromkeys(ranges, (-FLOAT_MAX, FLOAT_MAX))
+    return (
+        ranges
+        if kind.table.partial and not kind.table.cycles
+        else dict.fromkeys(ranges, (-FLOAT_MAX, FLOAT_MAX))
+    )
 
 
 def describe_training(spec: ModelSpec, data: Dataset) -> TrainingProfile:

@@ -1,6 +1,5 @@
 """The jobs that fit a model for use on other samples: the final one, and one without each study."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,11 @@ def fit_final(
     data, block = cohort.data, stored_values(reading, BLOCK_KEYS)
     if counting := data.notes.get("counting"):
         block["reads.count"] = "molecules" if counting["molecules"] else "reads"
-    fitted, training, expected = fit_for_use(Learner(spec), data)
+    if spec.small_rnas:
+        block["reads.features"] = "molecules"
+    by_name = counting and block.get("reads.features") == "molecules"
+    learner = Learner(spec)
+    fitted, training, expected = fit_for_use(learner, data)
     description = Description(
         model=spec.model.model,
         classes=cohort.outcome.classes,
@@ -40,15 +43,16 @@ def fit_final(
         settings=spec.model_dump(mode="json"),
         expected=expected,
     )
-    save_model(SavedModel(description, fitted, training), model)
-    if block.get("reads.features") == "molecules" and counting:
-        shutil.copyfile(matrix / SAVED, model / SAVED)
-    HeldOut.join([apply_model(fitted, training, part) for part in cohort.parts[1:]]).save(tested)
+    reference = (spec.small_rnas or matrix) / SAVED if by_name else None
+    save_model(SavedModel(description, fitted, training, reference), model)
+    HeldOut.join([apply_model(fitted, training, learner.view(part)) for part in cohort.parts[1:]]).save(
+        tested
+    )
 
 
 def hold_out_studies(matrix: Path, design: Path, studies: Path, spec: ModelSpec) -> None:
     """Each study is scored by the final model that a run on the other studies alone would save."""
-    data, parts = load_cohort(matrix, design).data, []
+    data, parts = Learner(spec).view(load_cohort(matrix, design).data), []
     for study, fold in study_splits(data).folds.items():
         model, training, _ = fit_for_use(Learner(spec), data.take(fold.train))
         parts.append(apply_model(model, training, data.take(fold.test)).led_by(study=study))

@@ -1,6 +1,7 @@
 """A saved model: model.json with its tagged steps, and arrays.npz with their numbers. Loading runs no stored code."""
 
 import json
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -16,8 +17,10 @@ from bloodmark.errors import InputError
 from bloodmark.kinds import kind_named
 from bloodmark.model_file.description import BLOCK_KEYS, SHEET_KEYS, Description
 from bloodmark.model_file.format1 import convert_format1
+from bloodmark.model_file.locking import MarkerDeviations  # noqa: F401 (it declares a stored step)
 from bloodmark.model_file.out_of_distribution import TrainingProfile
 from bloodmark.models.registry import MODELS
+from bloodmark.small_rnas.reference import SAVED as REFERENCE
 from bloodmark.storable import StoredStep, from_stored, to_stored
 from bloodmark.validation.learner import FittedModel
 
@@ -35,6 +38,7 @@ class SavedModel:
     description: Description
     model: FittedModel
     training: TrainingProfile
+    reference: Path | None = None  # the file of small RNAs by which it names reads
 
 
 def save_model(saved: SavedModel, folder: Path) -> None:
@@ -44,6 +48,8 @@ def save_model(saved: SavedModel, folder: Path) -> None:
     about = {"format": FORMAT, "written_by": written_by, **saved.description.model_dump(), "steps": steps}
     folder.mkdir(parents=True, exist_ok=True)
     np.savez(folder / ARRAYS, **arrays)
+    if saved.reference:
+        shutil.copyfile(saved.reference, folder / REFERENCE)
     (folder / ABOUT).write_text(json.dumps(about, indent=1))
 
 
@@ -99,7 +105,8 @@ def read_saved(folder: Path) -> SavedModel:
     MODELS[description.model].load()
     for block in description.inputs:
         kind_named(block.kind)
-    return SavedModel(description, **from_stored(steps))
+    reference = folder.absolute() / REFERENCE if (folder / REFERENCE).is_file() else None
+    return SavedModel(description, **from_stored(steps), reference=reference)
 
 
 def unknown_parts(description: Description) -> Iterator[str]:

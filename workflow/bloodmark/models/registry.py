@@ -9,7 +9,9 @@ from typing import Any, Literal
 from bloodmark.errors import InputError
 
 # reads: the Dataset itself. counts: raw counts. genotypes: allele doses. numeric: normalised and scaled.
-InputType = Literal["reads", "counts", "genotypes", "numeric"]
+# In the last two, a value owes nothing to the sample's other features, and is NaN if missing. quantities: log2 of
+# amounts that rise and fall together with the sample's size, and minus infinity if undetected. values: any others.
+InputType = Literal["reads", "counts", "genotypes", "numeric", "quantities", "values"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class ModelType:
     input_types: tuple[InputType, ...] = ("numeric",)  # in order of preference
     sections: tuple[str, ...] = ()  # the optional parts of the report that it asks for
     sparse: bool = False  # whether it uses only the few features that it chose
+    locked: bool = False  # whether the final model reads its own features alone, as an assay measures them
     extra: str | None = None  # the optional dependency, and conda environment, that it needs
     max_jobs: int = 8  # that share its folds; fewer where a job is slow to start
 
@@ -41,6 +44,14 @@ MODELS = {
         "auto.classifier:build",
         "a blend of ridge discriminants and extra trees on rank-normalised features, calibrated on inner folds",
         cost=5,
+    ),
+    "panel": ModelType(
+        "panel.classifier:build",
+        "a ridge discriminant on a few markers, chosen by forward selection and calibrated on inner folds",
+        cost=2,
+        input_types=("quantities", "values"),
+        sparse=True,
+        locked=True,
     ),
     "logistic": ModelType("logistic:build", "ridge logistic regression", cost=1),
     "rf": ModelType("forest:build_random_forest", "a random forest"),

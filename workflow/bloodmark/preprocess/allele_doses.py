@@ -1,12 +1,15 @@
 """Genotypes as numbers: how many copies of each allele a person has. No label is used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from typing import Self
 
 import numpy as np
 
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError, listed
 from bloodmark.io.alleles import UNTYPED_SUFFIX, ascending, columns_by_locus, common_depth, cut, depth
+from bloodmark.preprocess.features import locate_panel
 from bloodmark.preprocess.preprocessor import Source
 from bloodmark.storable import stored
 
@@ -129,3 +132,46 @@ class ScaledDoses(Source):
 
     def _centred(self, doses: np.ndarray) -> np.ndarray:
         return (doses - self._typed(doses) * self.frequencies_)[:, self.kept_]
+
+
+@stored("typed_doses", "doses_ kept_")
+class TypedDoses(Source):
+    """The copies of each allele, or NaN where its locus is not fully typed. With a `panel`, of those alone."""
+
+    def __init__(self, panel: Sequence[str] = ()) -> None:
+        self.panel = panel
+
+    def fit_transform(self, data: Dataset) -> np.ndarray:
+        self.doses_ = AlleleDoses()
+        self.doses_.fit_transform(data)
+        loci = self.doses_.columns_.values()
+        self.kept_ = np.array([column for index in loci for allele, column in index.items() if allele], int)
+        if self.panel:
+            self.kept_ = self.kept_[locate_panel(self.panel, self.names())]
+        return self.transform(data)
+
+    def transform(self, data: Dataset) -> np.ndarray:
+        doses = self.doses_.transform(data)
+        for index in self.doses_.columns_.values():
+            doses[np.flatnonzero(doses[:, index[""]])[:, None], list(index.values())] = np.nan
+        return doses[:, self.kept_]
+
+    def names(self) -> np.ndarray:
+        return self.doses_.names_[self.kept_]
+
+    def only(self, columns: np.ndarray) -> Self:
+        fewer = deepcopy(self)
+        fewer.kept_ = self.kept_[columns]
+        loci = {
+            locus: index
+            for locus, index in self.doses_.columns_.items()
+            if set(index.values()) & set(fewer.kept_)
+        }
+        fewer.doses_.columns_ = loci
+        fewer.doses_.depths_ = {
+            locus: fields for locus, fields in self.doses_.depths_.items() if locus in loci
+        }
+        return fewer
+
+    def cautions(self, data: Dataset) -> list[str]:
+        return self.doses_.cautions(data)

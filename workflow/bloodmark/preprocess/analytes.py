@@ -1,5 +1,8 @@
 """Logarithms of skewed concentrations."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
 from bloodmark.dataset import Dataset
@@ -36,3 +39,11 @@ class LogSkewed(Step):
     def transform(self, matrix: np.ndarray, data: Dataset) -> np.ndarray:
         np.maximum(matrix, self.floor_, out=matrix, where=self.logged_)
         return np.log2(matrix, out=matrix, where=self.logged_)
+
+    def only(self, columns: np.ndarray) -> Self:
+        fewer = copy(self)
+        fewer.logged_, fewer.floor_ = self.logged_[columns], self.floor_[columns]
+        return fewer
+
+    def formulas(self, terms: list[str]) -> list[str]:
+        return [f"log2({term})" if logged else term for term, logged in zip(terms, self.logged_, strict=True)]

@@ -35,6 +35,20 @@ class CountsAgain(LogCpm):
         return np.maximum(matrix, 0) / (per_million(data)[:, None] if self.depth else 1)
 
 
+@stored("log_counts", "")
+class LogCounts(Step):
+    """log2 with no pseudocount, so that a sample's depth cancels exactly in a ratio."""
+
+    logged_ = True
+
+    def transform(self, matrix: np.ndarray, data: Dataset) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return np.log2(matrix, out=matrix)
+
+    def formulas(self, terms: list[str]) -> list[str]:
+        return [f"log2({term})" for term in terms]
+
+
 def most_abundant(data: Dataset, candidates: np.ndarray, most: int) -> np.ndarray:
     """The mask `candidates`, less all but the features of highest mean share."""
     if candidates.sum() > most:

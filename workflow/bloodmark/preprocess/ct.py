@@ -17,3 +17,14 @@ class CyclesToSpare(Step):
 
     def transform(self, matrix: np.ndarray, data: Dataset) -> np.ndarray:
         return np.subtract(LAST_CYCLE, matrix, out=matrix)
+
+
+@stored("detected_cycles", "")
+class DetectedCycles(CyclesToSpare):
+    """The same, but minus infinity for an undetected well, which says nothing of the sample's size."""
+
+    def transform(self, matrix: np.ndarray, data: Dataset) -> np.ndarray:
+        return np.where(matrix >= LAST_CYCLE, -np.inf, super().transform(matrix.copy(), data))
+
+    def formulas(self, terms: list[str]) -> list[str]:
+        return [f"{LAST_CYCLE} - {term}" for term in terms]

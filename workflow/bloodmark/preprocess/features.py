@@ -1,6 +1,8 @@
 """Choosing a dataset's features in training, and finding them again by name in new data."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 
@@ -65,6 +67,17 @@ class Features(Source):
 
     def names(self) -> np.ndarray:
         return self.names_.astype(str)
+
+    def only(self, columns: np.ndarray) -> Self:
+        fewer = copy(self)
+        fewer.names_, fewer.positions_, fewer.min_share = self.names_[columns], self.positions_[columns], 1
+        return fewer
+
+    def of_a_table(self) -> Self:
+        """For named molecules: a table that lacks one has not counted it as zero, as reads would have."""
+        closed = copy(self)
+        closed.open_ended = False
+        return closed
 
     def cautions(self, data: Dataset) -> list[str]:
         absent = self.names_[self._locate(data) < 0]

@@ -99,6 +99,9 @@ class NormaliseArrays(Step):
         self._correct(matrix, data)
         return self._normalise(matrix)
 
+    def formulas(self, terms: list[str]) -> list[str]:
+        return [f"log2(max({term}, {self.floor_:.6g}))" if self.takes_log else term for term in terms]
+
     def _correct(self, matrix: np.ndarray, data: Dataset) -> None:
         if self.background_p is not None:
             matrix -= backgrounds(data, self.background_p)[:, None]

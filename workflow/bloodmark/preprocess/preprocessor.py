@@ -23,6 +23,10 @@ class Source:
     def names(self) -> np.ndarray:
         return np.array([], dtype=str)
 
+    def only(self, columns: np.ndarray) -> "Source":
+        """A source of just these columns, which needs no other feature of new data."""
+        raise NotImplementedError
+
     def cautions(self, data: Dataset) -> list[str]:
         """What `transform` has to do without, for these new samples."""
         return []
@@ -38,6 +42,14 @@ class Step:
 
     def transform(self, matrix: np.ndarray, data: Dataset) -> np.ndarray:
         raise NotImplementedError
+
+    def only(self, columns: np.ndarray) -> Self:
+        """For a step that treats each column alone: the same, for a matrix of just these."""
+        return self
+
+    def formulas(self, terms: list[str]) -> list[str]:
+        """For such a step: each column of its output in writing, given those of its input."""
+        return terms
 
     def outputs(self, names: np.ndarray) -> np.ndarray:
         """The names of its output's columns, given those of its input's."""
@@ -55,6 +67,11 @@ class Preprocessor:
 
     def then(self, *steps: Step) -> Self:
         return replace(self, steps=[*self.steps, *steps])
+
+    def only(self, columns: np.ndarray) -> Self:
+        return replace(
+            self, source=self.source.only(columns), steps=[step.only(columns) for step in self.steps]
+        )
 
     def fit_transform(self, data: Dataset) -> Any:
         matrix = self.source.fit_transform(data)

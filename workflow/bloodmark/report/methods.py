@@ -247,6 +247,11 @@ def describe_preprocessing(spec: ModelSpec, kind: Kind) -> str:
         if raw
         else kind.describe_preprocessing(spec.preprocess)
     )
+    if spec.model.traits.locked:
+        relative = ["log2 ratios to the mean of the most stable abundant features"] * (
+            spec.input_type == "quantities"
+        )
+        steps = [*(relative or ["log2 where needed"]), "winsorising", "imputation by the mean"]
     return f"All preprocessing was fitted on each training fold alone (for {spec.model.name}: {', '.join(steps)})."
 
 

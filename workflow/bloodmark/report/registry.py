@@ -35,6 +35,7 @@ SECTIONS = {
     "audit": SectionSpec("Audit"),
     "biomarkers": SectionSpec("Biomarkers"),
     "differential": SectionSpec("Differential abundance", "differential.section:show_differential", "splits"),
+    "assay": SectionSpec("Locked panel", "panels.section:show_locked_panels"),
     "signatures": SectionSpec("Signatures", "biomarkers.signatures:show_signatures"),
     "overlap": SectionSpec("Overlap between signatures", "biomarkers.overlap:show_overlap", "analyses"),
     "panels": SectionSpec("Feature panels", "biomarkers.panels:show_panels"),

@@ -55,8 +55,15 @@ def gather_scores(
 
 
 def gather_findings(
-    sections: list[Path], audit: Path, leaky: Path, biomarkers: Path, differential: Path
+    sections: list[Path],
+    audit: Path,
+    leaky: Path,
+    biomarkers: Path,
+    differential: Path,
+    panels: Path | None = None,
 ) -> None:
+    if panels:
+        write_tsv(kept_tables(sections, "panels"), panels)
     write_tsv(worst_first(kept_tables(sections, "audit")), audit)
     leaky_columns = ["analysis", "model", "metric", "leaky", "honest", "gap"]
     write_tsv(kept_tables(sections, "leaky_metrics").reindex(columns=leaky_columns), leaky)

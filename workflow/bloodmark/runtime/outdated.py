@@ -16,7 +16,7 @@ SNAKEMAKE_MARK = ".snakemake_timestamp"
 RESULT_FILES = {
     *("report.html", "metrics.tsv", "predictions.tsv", "biomarkers.tsv", "audit.tsv", "leaky_metrics.tsv"),
     *("protocol_metrics.tsv", "test_metrics.tsv", "test_predictions.tsv", "differential.tsv"),
-    *("study_metrics.tsv", "study_predictions.tsv"),
+    *("study_metrics.tsv", "study_predictions.tsv", "panels.tsv"),
 }
 RESULT_FOLDERS = ("figures", "tables", "counts", "models/*/*", "folds/*/*")
 

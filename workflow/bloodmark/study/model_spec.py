@@ -1,5 +1,7 @@
 """All that decides a model, apart from its training data."""
 
+from pathlib import Path
+
 from pydantic import BaseModel, Field
 
 from bloodmark.errors import InputError
@@ -15,6 +17,9 @@ class ModelSpec(BaseModel, frozen=True, defer_build=True):
     preprocess: PreprocessSettings = Field(default_factory=PreprocessSettings)
     seed: int = 1
     positive: str | None = None
+    small_rnas: Path | None = (
+        None  # a study's counted small RNAs, if the model takes those and not the matrix's features
+    )
 
     @property
     def input_type(self) -> InputType:
@@ -22,6 +27,11 @@ class ModelSpec(BaseModel, frozen=True, defer_build=True):
         # Selection, oversampling and covariates are defined on scaled numbers.
         if (model.select or model.oversample or model.covariates) and "numeric" in accepted:
             return "numeric"
+        if model.covariates and model.traits.locked:
+            raise InputError(
+                f"The model {model.name!r} is an assay of the measurements alone. Remove its `covariates`, and list "
+                "them under audit.clinical to score it together with them."
+            )
         for input_type in accepted:
             if input_type in kind_named(self.kind).input_types:
                 return input_type

@@ -11,7 +11,7 @@ from bloodmark.errors import InputError, listed
 from bloodmark.io.column import Column
 from bloodmark.kinds import kind_named
 from bloodmark.kinds._kind import Kind
-from bloodmark.paths import file_name
+from bloodmark.paths import COUNTED_RNAS, file_name
 from bloodmark.reads.options import Trimming
 from bloodmark.settings.analysis import Analysis
 from bloodmark.settings.figure_checks import check_figures
@@ -119,6 +119,7 @@ class Study:
             preprocess=config.preprocess,
             seed=config.seed,
             positive=positive,
+            small_rnas=Path(COUNTED_RNAS) if self.has_reads and model.traits.locked else None,
         )
 
     def fold_jobs(self, analysis: Analysis, model: ModelSettings) -> int:

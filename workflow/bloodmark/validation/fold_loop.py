@@ -77,6 +77,7 @@ def prepare(learner: Learner, data: Dataset) -> Prepared:
 
 
 def prepared_folds(learner: Learner, data: Dataset, folds: Iterable[Fold]) -> Iterator[PreparedFold]:
+    data = learner.view(data)
     # A person's allele doses depend on others only through each locus's resolution. A covariate's bins do more.
     if learner.spec.input_type == "genotypes" and not learner.spec.model.covariates:
         everyone, alike = prepare(learner, data), same_resolution(data)
@@ -86,4 +87,4 @@ def prepared_folds(learner: Learner, data: Dataset, folds: Iterable[Fold]) -> It
 
 def all_rows(learner: Learner, data: Dataset) -> PreparedFold:
     """For a final model."""
-    return PreparedFold(learner, data, Fold(0, 0, np.arange(len(data)), np.arange(0)))
+    return PreparedFold(learner, learner.view(data), Fold(0, 0, np.arange(len(data)), np.arange(0)))

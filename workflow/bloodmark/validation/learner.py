@@ -106,13 +106,23 @@ def unlabelled(data: Dataset) -> Dataset:
 
 @dataclass(frozen=True)
 class Learner:
-    """Makes the unfitted parts of a model. Baselines and panels replace one, and use the same fold loop."""
+    """Makes the unfitted parts of a model. Baselines replace one, and use the same fold loop."""
 
     spec: ModelSpec
+
+    def view(self, data: Dataset) -> Dataset:
+        """The rows as this model takes them: for a panel, reads are counts of named molecules."""
+        if self.spec.small_rnas is None or data.sequences is None:
+            return data
+        from bloodmark.small_rnas.molecules import molecule_counts
+
+        return molecule_counts(data, self.spec.small_rnas)
 
     def preprocessor(self) -> Preprocessor:
         model, input_type = self.spec.model, self.spec.input_type
         panel = list(dict.fromkeys(model.features or ()))
+        if model.traits.locked:
+            return kind_named(self.spec.kind).assay(self.spec.preprocess, panel)
         steps = kind_named(self.spec.kind).preprocessor(input_type, self.spec.preprocess, panel)
         if input_type == "reads":
             return steps

@@ -111,5 +111,5 @@ def judge_list(model: str, evidence: Evidence, is_headline: bool) -> tuple[Level
         "invalid" if picked and is_headline else "caution",
         f"The features listed for {model} {'look' if picked else 'may have been'} picked on these samples, which "
         f"inflates a cross-validated score: their median rank here is {np.median(ranks):.0f} of {evidence.measured:,}. "
-        f"{scores} Replace `features` with `select` and `top`, or test the list on new samples.",
+        f"{scores} Let the model `panel` choose them within each fold, or test the list on new samples.",
     )

@@ -9,13 +9,13 @@ from sklearn.utils import check_random_state
 
 from bloodmark.matrices import chunks
 from bloodmark.models.auto.normal_scores import NormalScores, interpolate
-from bloodmark.models.auto.ridge import Linear, dual_ridge, ridge
-from bloodmark.models.auto.stacking import fit_blend
 from bloodmark.models.base import Classifier, require_choice, require_range, shares
 from bloodmark.models.forest import Forest
 from bloodmark.models.registry import Context
+from bloodmark.models.ridge import Linear, dual_ridge, ridge
 from bloodmark.models.shared_work import SharedWork
 from bloodmark.models.splitting import Split, grouped_folds
+from bloodmark.models.stacking import fit_blend
 from bloodmark.storable import stored
 
 

@@ -1,0 +1,1 @@
+"""A small assay with a printed formula."""
