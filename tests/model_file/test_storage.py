@@ -173,7 +173,7 @@ def test_a_field_added_later_takes_the_default_of_its_factory(monkeypatch):
         size: int
         notes: list = field(default_factory=list)
 
-    monkeypatch.setitem(FORMATS, "later", StepFormat(Later, 1, {"size": "size", "notes": "notes"}))
+    monkeypatch.setitem(FORMATS, "later", StepFormat(Later, {"size": "size", "notes": "notes"}, ()))
     assert from_stored(StoredStep("later", 1, {"size": 3})) == Later(3, [])
 
 

@@ -100,4 +100,5 @@ def test_auto_does_not_scale_up_counts_that_preprocessing_kept_small():
     data.values[:, 0] = 5000
     model = fit_model(learner("auto", kind="counts"), data)
     assert model.preprocessor.transform(data)[:, 0].std() < 0.5
-    assert model.estimator.scale_[0] == 1
+    spans = np.ptp(model.estimator.scores_, axis=0)
+    assert spans[0] < 0.5 * np.median(spans)
