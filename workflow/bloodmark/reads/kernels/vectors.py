@@ -61,7 +61,12 @@ def repeated(builder: Any, byte: Any) -> Any:
 
 
 def mask_of(builder: Any, comparison: str, left: Any, right: Any) -> Any:
-    return builder.bitcast(builder.icmp_unsigned(comparison, left, right), WORD)
+    """The empty assembly hides where the mask came from.
+
+    Else LLVM turns `&` and `|` of masks back into vectors of 64 bits, which without AVX-512 it builds bit by bit.
+    """
+    mask = builder.bitcast(builder.icmp_unsigned(comparison, left, right), WORD)
+    return builder.asm(ir.FunctionType(WORD, [WORD]), "", "=r,0", [mask], side_effect=False)
 
 
 @operation(TEXT, int, int)
