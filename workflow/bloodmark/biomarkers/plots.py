@@ -13,6 +13,7 @@ from bloodmark.kinds.genotypes import COPIES
 from bloodmark.wording import shortened
 
 ACROSS = 4
+LONGEST_TITLE = 44  # room for an isomiR's whole name
 
 
 def draw_distributions(
@@ -41,7 +42,7 @@ def draw_distributions(
             ticks = [shortened(label, 12) for label in classes]
             axes.set_xticks(range(len(classes)), ticks, rotation=0 if len("".join(ticks)) < 20 else 45)
             axes.locator_params(axis="y", nbins=4)
-            axes.set_title(fill(shortened(title, 44), 24), fontsize=8.5)
+            axes.set_title(fill(shortened(title, LONGEST_TITLE), 24), fontsize=8.5)
             axes.set_ylabel("Share who carry it" if unit == COPIES else unit)
 
 
@@ -63,7 +64,7 @@ def draw_heat_map(
         bar.set_axis_off()
         body.set_facecolor("0.75")
         image = body.imshow(values.T.to_numpy(dtype=float), aspect="auto", interpolation="nearest", **colours)
-        body.set_yticks(range(len(titles)), map(shortened, titles), fontsize=8)
+        body.set_yticks(range(len(titles)), [shortened(title, LONGEST_TITLE) for title in titles], fontsize=8)
         body.set(xticks=[], xlabel="Subjects")
         figure.colorbar(image, ax=body, label=scale, fraction=0.03, pad=0.02)
         keys = [Patch(color=f"C{x}", label=shortened(label)) for x, label in enumerate(classes)]

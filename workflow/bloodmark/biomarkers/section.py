@@ -24,7 +24,6 @@ SHOWN = [
     "auroc",
 ]
 BESIDE_PARENT = ["name", "mean_cpm", "parent_mean_cpm", "effect_size", "parent_effect_size"]
-# A loss of AUROC beyond this is worth a warning even where the cohort is too small to prove it.
 
 
 def show_biomarkers(part: Section, model: str, found: BiomarkerTable, data: Dataset) -> None:

@@ -68,7 +68,8 @@ def describe_result(tests: pd.DataFrame) -> str:
     if not made:
         return f"{contrast} cannot be estimated: {reason[0]}."
     up, down = ((sign * tests["effect"][tests["fdr"] <= SIGNIFICANT] > 0).sum() for sign in (1, -1))
-    text = f"{contrast}: of {counted(made, 'feature')} tested, {up:,} higher and {down:,} lower {AT_FDR}."
+    found = f"{up:,} higher and {down:,} lower" if up or down else "none differs"
+    text = f"{contrast}: of {counted(made, 'feature')} tested, {found} {AT_FDR}."
     if len(reason):
         text += f" For {len(tests) - made:,} more, `note` in differential.tsv says why there is no test."
     return text
@@ -97,9 +98,8 @@ def describe_method(found: Differential, feature: str) -> str:
 def show_tests(part: Section, tests: pd.DataFrame, binary: bool) -> None:
     logged = tests[tests["logged"]]
     measure = "log2 odds ratio" if binary else "log2 fold change" if len(logged) else "Difference of means"
-    caption = (
-        f"Volcano plot. Coloured features differ {AT_FDR}; those on the right are higher in the first class."
-    )
+    coloured = "Coloured ones differ" if (tests["fdr"] <= SIGNIFICANT).any() else "None differs"
+    caption = f"Volcano plot. Features on the right are higher in the class named first. {coloured} {AT_FDR}."
     if 0 < len(logged) < len(tests):
         caption += " Features with negative values have no fold change, and are not drawn."
     draw_volcano(part, logged if len(logged) else tests, measure, caption)
@@ -133,9 +133,8 @@ def show_suspects(part: Section, suspects: list[WithAndWithout], names: pd.Serie
         for each, table in zip(suspects, sides, strict=True)
         for contrast, own in table.groupby("contrast", sort=False)
     ]
-    part.table(
-        "differential_covariates", pd.DataFrame(counts), f"The numbers of features that differ {AT_FDR}."
-    )
+    caption = f"How many features differ {AT_FDR}: without the covariate, with it, and in both tests."
+    part.table("differential_covariates", pd.DataFrame(counts), caption)
     features = pd.concat(sides).sort_values("fdr_without", kind="stable")
     features = features[features[["fdr_without", "fdr_with"]].min(axis=1) <= SIGNIFICANT]
     if len(features):

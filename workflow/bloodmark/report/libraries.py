@@ -30,7 +30,7 @@ SHOWN = [
     "mean_quality",
     "adapter_left",
 ]
-MAX_NAMED = 50
+MAX_NAMED, ROOMY = 50, 36  # libraries: on an axis at all, and without touching at the usual size
 LITTLE_KEPT, SHALLOW, MANY_ARTEFACTS = 0.5, 0.1, 0.05
 ARTEFACTS = {
     "poly_g": "poly-G, which a two-colour instrument reads where it sees no signal,",
@@ -129,9 +129,8 @@ def draw_stacks(axes: Axes, layers: pd.DataFrame, colours: list[str]) -> None:
             below = above
     if len(layers) <= MAX_NAMED:
         axes.vlines(edges, 0, below.max(), color="white", linewidth=1)
-        axes.set_xticks(
-            edges[:-1] + 0.5, [shortened(name, 20) for name in layers.index], rotation=90, fontsize=7
-        )
+        names = [shortened(name, 20) for name in layers.index]
+        axes.set_xticks(edges[:-1] + 0.5, names, rotation=90, fontsize=7 if len(names) <= ROOMY else 5.5)
     axes.set(xlim=edges[[0, -1]], ylim=(0, None))
 
 

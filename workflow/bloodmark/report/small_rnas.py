@@ -66,11 +66,11 @@ def draw_composition(part: Section, shares: pd.DataFrame, unit: str) -> None:
     named = shares.drop(columns=UNASSIGNED)
     means = named.mean()
     minor = named.columns.difference(means[means >= TRACE].nlargest(DRAWN_BIOTYPES).index)
-    layers = named.drop(columns=minor).assign(**{"the rest": named[minor].sum(axis=1)})
+    layers = named.drop(columns=minor).assign(**{"other biotypes": named[minor].sum(axis=1)})
     caption = "The composition of each library, by biotype."
     with part.figure("composition", shares.reset_index(), caption, (7, 3.4)) as figure:
         axes = figure.subplots()
-        colours = [*(f"C{place}" for place in range(layers.shape[1])), "0.85"]
+        colours = [*(f"C{place}" for place in range(layers.shape[1] - 1)), "0.45", "0.85"]
         draw_stacks(
             axes, layers.join(shares[UNASSIGNED]).rename(columns=lambda name: name.replace("_", " ")), colours
         )
