@@ -143,6 +143,8 @@ def test_too_few_labels_and_occupied_folders_are_refused(model, tmp_path):
     for out in (model, tmp_path / "local", local["table"], trained(tmp_path / "other")):
         with pytest.raises(InputError, match="already exists"):
             recalibrate(model, out=out, **local)
+    with pytest.raises(InputError, match="is a file"):
+        recalibrate(model, out=f"{local['table']}/new", **local)
 
 
 def test_predict_writes_a_report_that_tells_a_shifted_threshold_from_lost_ranking(model, tmp_path, capsys):
@@ -173,3 +175,21 @@ def test_predict_writes_a_report_that_tells_a_shifted_threshold_from_lost_rankin
     assert not (tmp_path / "p.report.html").exists()
     (tmp_path / "p.report.html").write_text("<!doctype html>my notes")
     assert "p.report.html" in refusal(*command(shifted))
+
+
+def test_a_class_of_one_subject_and_swapped_labels_are_pointed_out(model, tmp_path):
+    data = elsewhere(30, 1)
+    lopsided = files(data.take([0, *range(1, 30, 2)]), tmp_path / "lopsided")
+    said = recalibrate(model, out=tmp_path / "new", **lopsided)
+    assert "Fewer than 3 subjects are labelled 'a'" in said and "The ranking cannot be tested" in said
+    swapped = files(data.assign(label=["b", "a"] * 15), tmp_path / "swapped")
+    said = recalibrate(model, out=tmp_path / "new", **swapped)
+    assert "Caution: The ranking was lost" in said and "not swapped" in said
+
+
+def test_a_class_that_the_new_samples_lack_still_takes_calls(tmp_path):
+    """New intercepts for 'a' and 'b' cannot win back the samples that look like 'c'."""
+    model, data = trained(tmp_path, classes=tuple("abc")), elsewhere(90, 1, shift=0, classes=tuple("abc"))
+    mixed = data.assign(label=data.design["label"].replace("c", "b"))
+    found = predict(model, **files(mixed, tmp_path / "new")).validation
+    assert "calls worse" in found.verdict and "threshold shifted" not in found.verdict

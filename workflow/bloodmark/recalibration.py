@@ -17,6 +17,8 @@ from bloodmark.panels.formula import formula_text
 from bloodmark.panels.platforms import can_move, reading_table, recentred
 from bloodmark.prediction import FilePath, Prediction, classify, for_input, read_new_samples
 from bloodmark.study.labels import MIN_SUBJECTS
+from bloodmark.validation.learner import FittedModel
+from bloodmark.validation.recalibration import shifted
 
 FEW_SUBJECTS = 15
 
@@ -56,6 +58,8 @@ def open_model(folder: Path) -> SavedModel:
 
 def check_destination(out: Path, source: Path) -> None:
     """Only an earlier recalibration may be replaced."""
+    if blocking := next((parent for parent in out.parents if parent.is_file()), None):
+        raise InputError(f"{out} cannot be made, because {blocking} is a file. Choose another --out.")
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
     if out.samefile(source) or not is_recalibration(out):
@@ -108,14 +112,22 @@ def account(before: Prediction, updated: SavedModel) -> Iterator[str]:
         updated.model.recalibration,
         updated.description.classes,
     )
-    assert record and recalibration and before.validation
+    tested = before.validation
+    assert record and recalibration and tested
     yield from (f"Inferred: {sentence}" for sentence in before.inferred)
     yield from (f"Caution: {caution}" for caution in before.cautions)
     if len(record.subjects) < FEW_SUBJECTS:
         yield f"Caution: With {len(record.subjects)} subjects the new intercepts are uncertain, and may do harm."
+    elif scarce := [label for label, count in tested.subjects.items() if count < MIN_SUBJECTS]:
+        yield (
+            f"Caution: Fewer than {MIN_SUBJECTS} subjects are labelled {listed(scarce)}, so the new intercepts are "
+            "uncertain. Add more, or leave their labels empty."
+        )
     if absent := [label for label in classes if label not in record.samples]:
         yield f"Caution: No sample is labelled {listed(absent)}, so nothing shows that the model detects that here."
-    yield f"Before recalibration: {before.validation.judgements[0].sentence}"
+    if len(tested.subjects) > 1:
+        ranking = tested.judgements[0]
+        yield f"{'Caution: ' if ranking.doubtful else ''}{ranking.sentence}"
     yield record.sentence
     offsets = zip(classes, recalibration.offsets, strict=True)
     yield (
@@ -123,6 +135,18 @@ def account(before: Prediction, updated: SavedModel) -> Iterator[str]:
         + ", ".join(f"{offset:+.2f} for {label!r}" for label, offset in offsets)
         + "."
     )
+    yield changed_calls(tested.predictions, updated.model)
     if MODELS[updated.description.model].locked:
         yield f"The panel's formula is now:\n\n{formula_text(updated.model)}\n"
     yield "Test the new model on other samples than these, with `bloodmark predict`."
+
+
+def changed_calls(local: pd.DataFrame, model: FittedModel) -> str:
+    """`local` holds the predictions before recalibration."""
+    assert model.recalibration
+    moved = shifted(local[model.outcome.columns].to_numpy(dtype=float), model.recalibration.offsets)
+    changes = (
+        f"{(own['predicted'] == label).sum()} and {(own['after'] == label).sum()} of {len(own)} {label!r}"
+        for label, own in local.assign(after=model.decide(moved)).groupby("label")
+    )
+    return f"Called correctly in these samples, before and after: {'; '.join(changes)}."

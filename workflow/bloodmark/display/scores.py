@@ -12,7 +12,7 @@ TITLES = {"auroc": "AUROC", "auprc": "AUPRC", "f1": "F1", "brier": "Brier score"
     SENSITIVITY_AT_TARGET: "sensitivity at 90% specificity"
 }
 CLINICAL_CAPTION = (
-    "The threshold for 90% specificity was set on training samples alone, so the specificity that it achieved "
+    "The threshold for 90% specificity was set without the scored samples, so the specificity that it achieved "
     "is given too. A lower Brier score is better. Calibrated probabilities have a slope of 1 and an intercept of "
     "0: a slope under 1 means that they are too extreme, and an intercept under 0 that they are too high."
 )

@@ -65,11 +65,21 @@ class Section:
         self.blocks.append({"type": "links", "targets": targets, "caption": caption})
 
     def table(
-        self, name: str, table: pd.DataFrame, caption: str, shown: int = 20, folded: bool = False
+        self,
+        name: str,
+        table: pd.DataFrame,
+        caption: str,
+        shown: int = 20,
+        folded: bool = False,
+        on_page: pd.DataFrame | None = None,
     ) -> None:
-        """The page shows the first rows, after a click if the table is `folded`; `tables/` gets them all."""
+        """The page shows the first rows, after a click if the table is `folded`; `tables/` gets them all.
+
+        `on_page` has the same rows, in columns that are easier to read.
+        """
         write_tsv(table, self.folder / f"{file_name(name)}.tsv")
-        head = json.loads(table.head(shown).to_json(orient="split", index=False, double_precision=15))
+        rows = (table if on_page is None else on_page).head(shown)
+        head = json.loads(rows.to_json(orient="split", index=False, double_precision=15))
         self.blocks.append(
             {"type": "table", "file": file_name(name), "caption": caption, "rows": len(table), **head}
             | {"folded": folded}

@@ -6,6 +6,7 @@ from matplotlib.ticker import PercentFormatter
 
 from bloodmark.display.curves import PANELS_ACROSS, classes_to_draw
 from bloodmark.display.section import CHANCE_LINE, Section
+from bloodmark.study.labels import is_control
 from bloodmark.validation.outcome import Outcome
 from bloodmark.validation.recalibration import shifted
 
@@ -48,8 +49,10 @@ def draw_decision_curves(
     prevalence: float | None = None,
     lead: str = "",
 ) -> None:
-    """Of the positive class, or else of each class against the rest."""
-    labels = [label for label in classes_to_draw(predictions, outcome) if outcome.positive in (None, label)]
+    """Of the positive class, or else of each class against the rest, but for controls: no one acts on those."""
+    labels = classes_to_draw(predictions, outcome)
+    cases = [label for label in labels if not is_control(label, outcome.classes)] or labels
+    labels = [label for label in labels if label == outcome.positive] if outcome.positive else cases
     if not labels:
         return
     prevalence = prevalence if outcome.positive else None
@@ -62,7 +65,7 @@ def draw_decision_curves(
     )
     across = min(PANELS_ACROSS, len(labels))
     down = -(-len(labels) // across)
-    with part.figure(name, table, caption, (max(4.6, 2.8 * across), 0.6 + 2.8 * down)) as figure:
+    with part.figure(name, table, caption, (2.4 + 2.2 * across, 0.6 + 2.8 * down)) as figure:
         for place, (label, own) in enumerate(table.groupby("label", sort=False), start=1):
             axes = figure.add_subplot(down, across, place)
             for model, rows in own.groupby("model", sort=False):

@@ -14,12 +14,20 @@ SHIFTS_SHOWN, SHIFTS_KEPT = 10, 1000
 
 
 def show_external(
-    part: Section, tested: ExternalSet, prefix: str, prevalence: float | None = None, figures: bool = True
+    part: Section,
+    tested: ExternalSet,
+    prefix: str,
+    prevalence: float | None = None,
+    figures: bool = True,
+    alone: bool = False,
 ) -> None:
-    """`prefix` starts the name of each table and figure."""
+    """`prefix` starts the name of each table and figure. Captions name the samples unless they are `alone` on the page."""
     outcome, predictions = tested.scorer.outcome, tested.held_out.predictions
-    lead = f"{tested.name[0].upper()}{tested.name[1:]}. "
-    caption = f"{lead}Who was scored. A distance from the training mean of over 1 is further than training samples lie."
+    lead = "" if alone else f"{tested.name[0].upper()}{tested.name[1:]}. "
+    caption = (
+        f"{lead}Who was scored. A sample is unlike training if its distance from the training mean is over 1, or if "
+        "a key feature is missing or far out of range."
+    )
     part.table(f"{prefix}_samples", who_was_scored(tested.predictions), caption, shown=50)
     caption = (
         f"{lead}Scores, with 95% intervals from resampling subjects. No model was trained on these samples."
@@ -62,6 +70,6 @@ def show_shifts(part: Section, tested: ExternalSet, name: str, lead: str) -> Non
     caption = (
         f"{lead}The features whose mean lies furthest from training, in training standard deviations after "
         f"normalisation. That shift is over {LARGE_SHIFT} for {len(far):,} of {len(shifts):,} features{weight}. "
-        "Other class shares also move a true marker."
+        "A true marker also shifts if the classes are in other proportions."
     )
     part.table(name, shifts.head(SHIFTS_KEPT), caption, SHIFTS_SHOWN)

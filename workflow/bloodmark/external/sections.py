@@ -96,11 +96,22 @@ def show_studies(results: AnalysisResults, part: Section) -> None:
     if not (studies := study_sets(results)):
         return
     show_summary(part, study_scores(results), results.metrics, results.cohort.outcome)
+    groups = results.cohort.data.column("group")
     verdicts = [
-        (study, tested.predictions["group"].nunique(), tested.verdict) for study, tested in studies.items()
+        (
+            study,
+            tested.predictions["group"].nunique(),
+            len(set(groups[splits.folds[study].train])),
+            tested.verdict,
+        )
+        for study, tested in studies.items()
     ]
-    table = pd.DataFrame(verdicts, columns=["study", "subjects", "verdict"])
-    part.table("study_verdicts", table, f"How {results.names[0]} held in each study.", shown=60)
+    table = pd.DataFrame(verdicts, columns=["study", "subjects", "training_subjects", "verdict"])
+    caption = (
+        f"How {results.names[0]} held in each study. Holding out a large study leaves few subjects to train on, "
+        "which lowers its score too."
+    )
+    part.table("study_verdicts", table, caption, shown=60)
     for number, (study, tested) in enumerate(studies.items(), start=1):
         part.heading(f"Study {study}")
         part.text(tested.message)

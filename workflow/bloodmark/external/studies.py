@@ -13,6 +13,11 @@ SUMMARY = "random-effects summary"
 POOLED = "pooled cross-validation"
 # With fewer, the variance between studies is hardly known.
 ENOUGH_STUDIES = 5
+INTERVALS = {
+    "95% interval": "ci",
+    "Hartung-Knapp interval": "hartung_knapp",
+    "prediction interval": "new_study",
+}
 
 
 def main_scores(metrics: pd.DataFrame, predictions: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
@@ -57,11 +62,22 @@ def show_summary(part: Section, scores: pd.DataFrame, pooled: pd.DataFrame, outc
         caption = (
             f"The random-effects summary of the {TITLES[outcome.main_metric]}, by restricted maximum likelihood. Hartung "
             "and Knapp's interval allows for the small number of studies. From three studies on, the 95% "
-            "prediction interval says where a new study's score would lie."
+            "prediction interval says where a new study's score would lie. τ² is the variance between studies on "
+            "the pooling scale, and I² its share of all the variance."
         )
         if summaries[0]["studies"] < ENOUGH_STUDIES:
-            caption += " So few studies say little of how much laboratories differ, so the plain interval is too narrow."
-        part.table("study_summary", pd.DataFrame(summaries), caption)
+            caption += " So few studies say little of how much laboratories differ, so the first interval is too narrow."
+        table = pd.DataFrame(summaries)
+        part.table("study_summary", table, caption, on_page=readable_summary(table, outcome))
+
+
+def readable_summary(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+    readable = table[["model", "studies"]].assign(**{TITLES[outcome.main_metric]: table["value"].round(2)})
+    for title, stem in INTERVALS.items():
+        ends = table[[f"{stem}_low", f"{stem}_high"]].dropna()
+        if len(ends):
+            readable[title] = ends.apply(lambda row: "{:.2f} to {:.2f}".format(*row), axis=1)
+    return readable.assign(**{"τ²": table["tau_squared"], "I²": table["i_squared"].map("{:.0%}".format)})
 
 
 def draw_forest(part: Section, table: pd.DataFrame, outcome: Outcome) -> None:

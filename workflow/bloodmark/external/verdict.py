@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bloodmark.external.intercepts import LocalSamples
+from bloodmark.study.labels import MIN_SUBJECTS
 from bloodmark.validation.held_out import HeldOut
 from bloodmark.validation.metrics import Estimate, Scorer
 from bloodmark.wording import joined, with_interval
@@ -47,6 +48,11 @@ class ExternalSet:
         return self.of_model(self.held_out.predictions)
 
     @cached_property
+    def subjects(self) -> pd.Series:
+        """How many each class has."""
+        return self.predictions.groupby("label")["group"].nunique()
+
+    @cached_property
     def scores(self) -> dict[str, Estimate]:
         rows = self.of_model(self.metrics)[["metric", *Estimate._fields]].itertuples(index=False)
         return {name: Estimate(*map(float, estimate)) for name, *estimate in rows}
@@ -75,12 +81,13 @@ class ExternalSet:
 def judge_ranking(tested: ExternalSet) -> Judgement:
     outcome = tested.scorer.outcome
     score, before = tested.scores[outcome.main_metric], tested.expected.get(outcome.main_metric, np.nan)
-    if np.isnan(score.value):
-        return Judgement(
-            "ranking not testable",
-            False,
-            f"The ranking cannot be tested in {tested.name}, which has one class.",
+    # Resampling a class of one or two subjects shows nothing of its spread, so the interval would be too narrow.
+    if np.isnan(score.value) or (tested.subjects >= MIN_SUBJECTS).sum() < 2:
+        lack = (
+            "one class" if len(tested.subjects) == 1 else f"no two classes of {MIN_SUBJECTS} or more subjects"
         )
+        sentence = f"The ranking cannot be tested in {tested.name}, which has {lack}."
+        return Judgement("ranking not testable", False, sentence)
     against = "" if np.isnan(before) else f", against {before:.2f} in {tested.expected_from}"
     facts = f"the AUROC was {with_interval(*score)}{against}"
     fell = score.value < before - NOTABLE_DROP and score.ci_high < before
@@ -90,6 +97,8 @@ def judge_ranking(tested: ExternalSet) -> Judgement:
         return Judgement("ranking held", False, f"The ranking held in {tested.name}: {facts}.")
     if fell:
         sentence = f"The ranking was lost in {tested.name}: {facts}. Recalibration cannot restore it."
+        if score.ci_high < outcome.chance:
+            sentence += " It is worse than chance, so check that the labels are not swapped."
         return Judgement("ranking lost", True, sentence)
     sentence = f"The ranking was not clearly better than chance in {tested.name}: {facts}."
     return Judgement("ranking not shown", True, sentence)
@@ -100,29 +109,37 @@ def recalibrated_sensitivities(tested: ExternalSet) -> dict[str, float]:
     classes, local = tested.scorer.outcome.classes, LocalSamples(tested.predictions, tested.scorer.outcome)
     if len(local.present) < 2:
         return {}
-    right = (local.logs[:, local.present] + local.balanced_offsets()).argmax(axis=1) == local.codes
+    # A class that these samples lack can still be called by mistake.
+    offsets, among = np.zeros(len(classes)), local.balanced_offsets()
+    offsets[local.present] = among - among.mean()
+    right = (local.logs + offsets).argmax(axis=1) == local.present[local.codes]
     return {classes[column]: right[local.codes == code].mean() for code, column in enumerate(local.present)}
 
 
+def describe_calls(tested: ExternalSet, labels: list[str]) -> str:
+    names = {label: f"sensitivity[{label}]" for label in labels}
+    shares = joined(f"{tested.scores[name].value:.0%} of {label!r}" for label, name in names.items())
+    if not set(names.values()) <= set(tested.expected):
+        return f"{tested.model} called {shares} correctly."
+    before = joined(f"{tested.expected[name]:.0%}" for name in names.values())
+    return f"{tested.model} called {shares} correctly, against {before} in {tested.expected_from}."
+
+
 def judge_calls(tested: ExternalSet) -> Judgement:
-    possible, shares, fallen = recalibrated_sensitivities(tested), {}, []
-    for label in sorted(set(tested.predictions["label"])):
-        score, before = tested.scores[f"sensitivity[{label}]"], tested.expected.get(f"sensitivity[{label}]")
-        shares[label] = f"{score.value:.0%} of {label!r}"
-        if before is None:
-            before = possible.get(label, np.nan)
-        else:
-            shares[label] += f" ({before:.0%} in {tested.expected_from})"
+    possible, fallen = recalibrated_sensitivities(tested), []
+    for label in tested.subjects.index:
+        name = f"sensitivity[{label}]"
+        score, before = tested.scores[name], tested.expected.get(name, possible.get(label, np.nan))
         if score.value < before - NOTABLE_FALL and score.ci_high < before:
             fallen.append(label)
-    called = f"{tested.model} called {joined(shares[label] for label in fallen or shares)} correctly."
+    called = describe_calls(tested, fallen or list(tested.subjects.index))
     if not fallen:
         return Judgement("", False, f"In {tested.name}, {called}")
     sentence = f"The calls did not transfer to {tested.name}: {called}"
-    if not possible:
+    now, best = tested.scores["balanced_accuracy"].value, np.mean(list(possible.values()) or 0)
+    if best < now + NOTABLE_DROP and len(possible) < len(tested.scorer.outcome.classes):
         cure = "If only the threshold has shifted, `bloodmark recalibrate` can correct it."
         return Judgement("calls worse", True, f"{sentence} {cure}")
-    now, best = tested.scores["balanced_accuracy"].value, np.mean(list(possible.values()))
     if best < now + NOTABLE_DROP:
         return Judgement(
             "calls worse", True, f"{sentence} Moving the threshold would hardly raise the balanced accuracy."

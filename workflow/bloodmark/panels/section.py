@@ -15,7 +15,7 @@ from bloodmark.validation.cohort import Cohort
 from bloodmark.validation.fold_loop import prepared_folds
 from bloodmark.validation.learner import Learner
 from bloodmark.validation.metrics import stacked
-from bloodmark.wording import with_interval
+from bloodmark.wording import counted, joined, with_interval
 
 LEAST_SIZES = 10
 
@@ -36,9 +36,9 @@ def show_formula(results: AnalysisResults, name: str, part: Section) -> pd.DataF
     table = formula_table(model)
     members = table.drop_duplicates("feature")[["feature", "role"]]
     counts = members["role"].value_counts()
-    normalised = f" and {counts['normaliser']} normaliser(s)" if "normaliser" in counts else ""
+    sizes = joined(counted(counts[role], role) for role in ("marker", "normaliser") if role in counts)
     part.text(
-        f"The model {name} has {counts['marker']} marker(s){normalised}, chosen from all training samples. "
+        f"The model {name} has {sizes}, chosen from all training samples. "
         "`bloodmark predict` needs only these features. The formula gives the same probabilities by hand."
     )
     part.verbatim(
@@ -46,6 +46,12 @@ def show_formula(results: AnalysisResults, name: str, part: Section) -> pd.DataF
         f"The formula of {name}. [NAME] is that feature's value in the table. An undetected marker takes its lower "
         "limit, and a missing one its `if_missing` in panels.tsv.",
     )
+    if model.outcome.binary and model.cutoffs:
+        [(label, cutoff)] = model.cutoffs.items()
+        part.text(
+            "That cut-off balances sensitivity and specificity. For about 90% specificity, call "
+            f"{label} only if P({label}) is above {cutoff:.3g}."
+        )
     if results.cohort.folds:
         chosen = share_of_folds(members["feature"], list(results.folds_of(name).rankings().values()))
         markers = members.assign(share_of_folds=chosen).query("role == 'marker'").drop(columns="role")
@@ -99,4 +105,4 @@ def show_score(results: AnalysisResults, spec: ModelSpec, part: Section) -> None
         axes.axhline(cohort.outcome.chance, label="chance", **CHANCE_LINE)
         axes.set(xlabel="Markers", ylabel="Cross-validated AUROC")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.legend(loc="lower right")
+        figure.legend(loc="outside upper center", ncols=3)

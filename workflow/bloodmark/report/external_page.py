@@ -38,8 +38,11 @@ def external_page(
     with tempfile.TemporaryDirectory(prefix="bloodmark-") as scratch:
         with Section(Path(scratch), "external") as part:
             part.text(" ".join(about))
-            show_external(part, tested, "new", prevalence)
+            show_external(part, tested, "new", prevalence, alone=True)
+            if inferred:
+                part.heading("How the files were read")
+                part.text(" ".join(inferred))
         blocks = [block | {"path": f"{scratch}/{block.get('file')}"} for block in part.blocks]
         parts = [{"title": "Performance in the new cohort", "analysis": None, "blocks": blocks}]
         # Only the model is known to be of simulated data, and a caution says so.
-        return render_page("External validation", False, settings, [end], list(inferred), parts, "predict")
+        return render_page("External validation", False, settings, [end], [], parts, "predict")

@@ -94,7 +94,7 @@ def show_methods(results: AnalysisResults, part: Section) -> None:
         "5a": Answer(data),
         "7": Answer(f"{preparation} qc.tsv describes each sample."),
         "9b": Answer(features),
-        "12a": Answer(splits, whole=True),
+        "12a": Answer(f"{splits} {studies}".strip(), whole=True),
         "12b": Answer(preparation, whole=True),
         "12c": Answer(f"{models} {splits}"),
         "12d": Answer(studies, whole=True) if studies else Answer("No study or centre was held out."),

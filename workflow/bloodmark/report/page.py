@@ -93,6 +93,11 @@ def cell_class(value: object) -> str:
     return "long" if len(shown(value)) > 40 else "short"
 
 
+def holds_numbers(rows: list[list[object]], column: int) -> bool:
+    """Whether the column's header belongs on the right, above its cells."""
+    return any(cell_class(row[column]) == "number" for row in rows)
+
+
 def embedded(path: str) -> str:
     return "data:image/png;base64," + base64.b64encode(Path(path).read_bytes()).decode()
 
@@ -114,7 +119,9 @@ def render_page(
 ) -> str:
     """Only a run's page has `figures/` and `tables/` beside it to link to."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters.update(shown=shown, cell_class=cell_class, embedded=embedded, link=quote)
+    environment.filters.update(
+        shown=shown, cell_class=cell_class, holds_numbers=holds_numbers, embedded=embedded, link=quote
+    )
     versions = {name: found.version for name in PACKAGES for found in distributions(name=name)}
     return environment.from_string((RESOURCES / "report.html").read_text(encoding="utf-8")).render(
         title=title,

@@ -111,8 +111,9 @@ def describe_validation(part: Section, cohort: Cohort, analysis: Analysis) -> No
     if not cohort.folds:
         part.text("Not estimable: a class has too few independent subjects to validate a model.")
         return
-    scheme = SCHEMES.get(analysis.validation.scheme, "{folds}-fold cross-validation, run {repeats} time(s)")
-    counts = {"repeats": cohort.folds[-1].repeat, "folds": max(fold.fold for fold in cohort.folds)}
+    scheme = SCHEMES.get(analysis.validation.scheme, "{folds}-fold cross-validation, run {times}")
+    repeats, folds = cohort.folds[-1].repeat, max(fold.fold for fold in cohort.folds)
+    scheme = scheme.format(repeats=repeats, folds=folds, times="once" if repeats == 1 else f"{repeats} times")
     meaning = (
         f"Sensitivity, precision, F1 and AUPRC are those of {cohort.outcome.positive}."
         if cohort.outcome.binary
@@ -121,7 +122,7 @@ def describe_validation(part: Section, cohort: Cohort, analysis: Analysis) -> No
     if cohort.folds_are_batches:
         meaning += " The AUROC compares samples within each batch, where batches hold more than one class."
     part.text(
-        f"Validated by {scheme.format(**counts)}. Each prediction comes from a model that saw no sample of that "
+        f"Validated by {scheme}. Each prediction comes from a model that saw no sample of that "
         f"subject. Brackets hold 95% intervals from resampling subjects. {meaning}"
     )
 

@@ -27,4 +27,5 @@ def show_tripod(part: Section, answers: Mapping[str, Answer]) -> None:
         f"answers {counts.get(FILLED, 0)} items and starts {counts.get(PARTLY, 0)}. Only the authors can answer "
         f"the other {counts.get(AUTHORS, 0)}."
     )
-    part.table("tripod_ai", table, caption, shown=len(table), folded=True)
+    narrow = table.assign(**{"what to report": table["topic"] + ". " + table["what to report"]})
+    part.table("tripod_ai", table, caption, len(table), folded=True, on_page=narrow.drop(columns="topic"))
