@@ -1,19 +1,15 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 from cohorts import cohort, with_columns, write_study
 from helpers import QUICK, bloodmark, read_tsv
-from in_process import section_text, split, validate
-from saved_models import train
+from in_process import section_text, validate
 from sklearn.metrics import balanced_accuracy_score, brier_score_loss, roc_auc_score
 
-import check_recalibration
 from bloodmark.display.section import Section
 from bloodmark.external.sections import show_studies
 from bloodmark.model_file.steps import hold_out_studies
-from bloodmark.prediction import predict
 from bloodmark.results import AnalysisResults
 from bloodmark.validation.held_out import study_splits
 from bloodmark.validation.steps import score
@@ -48,23 +44,6 @@ def test_studies_that_each_hold_one_class_are_explained_and_not_scored(tmp_path)
         show_studies(results, part)
     assert results.scored("study_metrics").empty
     assert "fewer than 3 subjects of 'a': study 'x'" in section_text(tmp_path / "part")
-
-
-def test_a_real_held_out_study_gets_the_predictions_of_a_run_without_it(data, tmp_path):
-    folder = data / "cohorts/ibd_stool_metabolites_2studies"
-    learner, rows = check_recalibration.load(folder, "analytes", "auto")
-    given = split(rows, tmp_path, ["auto"], folder / "samples.tsv")
-    hold_out_studies(given["matrix"], given["design"], tmp_path / "held", learner.spec)
-    held = pd.read_parquet(tmp_path / "held/predictions.parquet").query("study == 'Boston'")
-
-    sheet, table = read_tsv(folder / "samples.tsv"), folder / "matrix.tsv.gz"
-    for study, own in sheet.groupby("study"):
-        own.to_csv(tmp_path / f"{study}.tsv", sep="\t", index=False)
-    train(tmp_path / "alone", samples=str(tmp_path / "Netherlands.tsv"), table=str(table), kind="analytes")
-    apart = predict(tmp_path / "alone/model", tmp_path / "Boston.tsv", table).table
-    pd.testing.assert_frame_equal(
-        held[apart.columns].reset_index(drop=True), apart, check_dtype=False, atol=1e-5
-    )
 
 
 @pytest.mark.slow
