@@ -88,6 +88,10 @@ def test_a_biomarker_gets_its_molecules_clearest_test_in_its_own_analysis():
     shown = ["tested_as", "contrast", "log2_fold_change", "unadjusted_log2_fold_change"]
     assert joined.loc[0, shown].tolist() == ["miR-1", "c vs a", 2, 9]
     assert joined.loc[1, shown[:3]].isna().all()
+    both = pd.DataFrame({"analysis": "one", "feature": "ACGT", "name": "", "parent": ["", "ACGT"]})
+    joined = with_tests(both.assign(log2_fold_change=9), tests.assign(feature="ACGT"))
+    assert joined["log2_fold_change"].tolist() == [2, 9], "an unnamed molecule, and its commonest form alone"
+    assert joined["p"].isna().tolist() == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,9 @@ def with_tests(biomarkers: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     )
     clearest = clearest.set_index(["analysis", "feature"]).assign(tested_as=clearest["feature"].to_numpy())
     own, named = (pd.MultiIndex.from_frame(biomarkers[["analysis", key]]) for key in ("feature", "name"))
-    keys = [feature if feature in clearest.index else name for feature, name in zip(own, named, strict=True)]
+    # An unnamed molecule is tested under its commonest sequence, which as a variant stands for itself alone.
+    is_tested = own.isin(clearest.index) & biomarkers["feature"].ne(biomarkers["parent"]).to_numpy(bool)
+    keys = [feature if tested else name for feature, name, tested in zip(own, named, is_tested, strict=True)]
     joined = clearest[JOINED].reindex(keys).set_axis(biomarkers.index)
     untested_variant = biomarkers["parent"].fillna("").ne("") & joined["p"].isna()
     joined["log2_fold_change"] = joined["log2_fold_change"].mask(
