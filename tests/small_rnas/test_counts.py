@@ -22,7 +22,7 @@ from bloodmark.results import StudyResults
 from bloodmark.simulate.reads import Sequencer, vary, write_library
 from bloodmark.simulate.small_rnas import other_rnas, unrelated_mirnas
 from bloodmark.small_rnas import isomirs
-from bloodmark.small_rnas.molecules import molecule_counts
+from bloodmark.small_rnas.molecules import assayable_counts, molecule_counts
 
 pytestmark = pytest.mark.xdist_group("counts")
 MIR_21, NOVEL = "TAGCTTATCAGACTGATGTTGA", "GACCTTCGATCCGGAATCGTAC"
@@ -206,11 +206,23 @@ def test_the_audit_finds_composition_that_follows_the_label(plasma, tmp_path):
 def test_amplicons_say_that_they_hardly_match(data, tmp_path, capsys):
     files = {f"s{n}": path for n, path in enumerate(sorted(data.glob("reads/miseq_sop_16s/*.gz"))[:2])}
     reads = read_libraries(files, tmp_path)
-    assert "hardly match" in section(tmp_path, reads, count_by_name(reads, tmp_path))
+    counted = count_by_name(reads, tmp_path)
+    assert "hardly match" in section(tmp_path, reads, counted)
     assert "Warning: The reads hardly match" in capsys.readouterr().err
     assert table(tmp_path, "mirna").empty
     with pytest.raises(InputError, match=r"reads\.features=kmers"):
         read_libraries(files, tmp_path, features="molecules")
+    with pytest.raises(InputError, match=r"only 0\.0% of the reads match.*take `panel` out"):
+        assayable_counts(reads, counted)
+
+
+def test_a_panel_is_offered_no_sum_of_internal_fragments(tmp_path):
+    inserts = {MIR_21: 50, "GCATTGGTGGTTCAGTGGTAGAATTCTCGCC": 60, "AGCGGAGGACTGTAGATCCTTAGGTCG": 70}
+    reads = read_libraries(collapsed_files({"a": inserts}, tmp_path), tmp_path)
+    offered = assayable_counts(reads, count_by_name(reads, tmp_path))
+    assert "tRNA-Tyr-GTA:internal" in table(tmp_path, "other").index
+    assert offered.features.tolist() == ["hsa-miR-21-5p", "tRNA-Gly-GCC:5p"]
+    assert offered.values.tolist() == [[50, 60]]
 
 
 @pytest.mark.slow

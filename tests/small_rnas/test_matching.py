@@ -135,6 +135,18 @@ def test_a_few_sequences_extend_the_reference_and_win_ties(tmp_path):
     assert names([NOVEL, MIR_21], Matcher(assemble([own], shipped=False)[0])) == ["novel1", "unassigned"]
 
 
+def test_a_spike_in_among_the_users_sequences_is_a_mirna_only_in_its_own_species(tmp_path):
+    for species, biotype in (("mmu", "spike-in"), ("cel", "miRNA")):
+        records = [(f"{species}-miR-{number}", NOVEL) for number in range(100)]
+        own = fasta(tmp_path / "own.fa", [*records, ("cel-miR-39", "TCACCGGGTGTAAATCAGCTTG")])
+        assert assemble([own])[0][100][:2] == ("cel-miR-39", biotype)
+
+
+def test_an_empty_reference_is_refused():
+    with pytest.raises(InputError, match=r"annotation\.fasta"):
+        assemble(shipped=False)
+
+
 def test_mirgenedb_takes_the_place_of_mirbase_and_survives_saving(data, tmp_path):
     files = [data / f"reference/small_rna/mirgenedb2_hsa_{part}.fa" for part in ("mature_star", "precursor")]
     reference, _ = assemble(files)

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from bloodmark.dataset import Dataset
-from bloodmark.errors import InputError
 from bloodmark.features.counting import Row, count_features
 from bloodmark.features.stacking import stack_rows
 from bloodmark.reads.doubts import nearly_empty
@@ -20,7 +19,7 @@ from bloodmark.reads.options import Counting
 from bloodmark.reads.qc import add_cohort_doubts, choose_unit, doubt_sentences, write_qc
 from bloodmark.reads.table import CollapsedTable, read_order, read_table, write_table
 from bloodmark.reads.threads import in_turns
-from bloodmark.small_rnas.composition import MIN_MATCHED_SHARE, OTHER_REFERENCE
+from bloodmark.small_rnas.composition import require_match
 from bloodmark.small_rnas.matching import Matcher
 from bloodmark.small_rnas.reference import Reference, assemble, load_reference, save_reference
 
@@ -60,11 +59,11 @@ def count_kmers(
     values, features, totals = stack_rows(counted, chosen, len(samples))
     messages = [why]
     kept = np.array([values.data[start:end].sum() for start, end in pairwise(values.indptr)])
-    if by_name and kept.sum() < MIN_MATCHED_SHARE * totals.sum():
-        raise InputError(
-            f"Named molecules are to be the features (by reads.features, or because the model was trained on them), "
-            f"but only {kept.sum() / totals.sum():.1%} of the reads match the reference. {OTHER_REFERENCE} "
-            "For other reads, train on k-mers, with --set reads.features=kmers."
+    if by_name and totals.any():
+        require_match(
+            kept.sum() / totals.sum(),
+            "Named molecules are to be the features (by reads.features, or because the model was trained on them)",
+            "train on k-mers, with --set reads.features=kmers",
         )
     if not by_name and (kept < totals).any():
         messages.append(

@@ -8,8 +8,8 @@ import numpy as np
 from bloodmark.dataset import Dataset
 from bloodmark.matrices import locate
 from bloodmark.reads.table import read_table
-from bloodmark.small_rnas.composition import biotypes_of
-from bloodmark.small_rnas.matching import Matcher, of_the_sample
+from bloodmark.small_rnas.composition import biotypes_of, matched_share, require_match
+from bloodmark.small_rnas.matching import PARTS, Matcher, of_the_sample
 from bloodmark.small_rnas.reference import SPIKE_IN, load_reference
 
 
@@ -43,3 +43,16 @@ def molecule_counts(reads: Dataset, counted: Path, spike_ins: bool = False) -> D
         sequences=None,
         notes={"biotypes": biotypes[wanted].tolist()},
     )
+
+
+def assayable_counts(reads: Dataset, counted: Path) -> Dataset:
+    """What a panel may choose from. An RNA's internal fragments are many molecules, which no one assay measures."""
+    require_match(
+        matched_share(Dataset.load(counted)),
+        "A panel is made of named small RNAs",
+        "take `panel` out of the models, or give it a table of counts with --table and --kind counts",
+    )
+    named = molecule_counts(reads, counted)
+    wanted = ~np.char.endswith(named.features, f":{PARTS[0]}")
+    values = np.ascontiguousarray(named.values[:, wanted])
+    return replace(named, values=values, features=named.features[wanted], notes={})

@@ -1,6 +1,7 @@
 """The RNAs that inserts are matched to: the shipped ones, the user's, or both."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -84,6 +85,17 @@ def read_rnas(path: Path, species: str = "hsa") -> Reference:
     return rnas
 
 
+def with_spike_ins(own: Reference, spiked: set[str]) -> Reference:
+    """cel-miR-39 is named like any miRNA, but is a spike-in unless it comes with the worm's whole set."""
+    of_species = Counter(species_of(rna.name) for rna in own if rna.biotype == MIRNA)
+    return [
+        rna._replace(biotype=SPIKE_IN)
+        if rna.sequence in spiked and of_species[species_of(rna.name)] < WHOLE_SET
+        else rna
+        for rna in own
+    ]
+
+
 def assemble(
     fasta: Sequence[Path] = (), species: str = "hsa", shipped: bool | None = None
 ) -> tuple[Reference, str]:
@@ -91,15 +103,21 @@ def assemble(
     own = [rna for path in fasta for rna in read_rnas(path, species)]
     theirs = f"{len(own):,} sequences of {listed(path.name for path in fasta)}"
     if shipped is False:
+        if not own:
+            raise InputError(
+                "annotation.shipped is false, so no reference is left. Give one as annotation.fasta."
+            )
         return own, theirs
+    human = read_rnas(SMALL_RNAS)
+    own = with_spike_ins(own, {rna.sequence for rna in human if rna.biotype == SPIKE_IN})
     mirnas = [rna for rna in own if rna.biotype == MIRNA]
     if shipped or len(mirnas) < WHOLE_SET:
         ours = "the shipped human reference (miRBase 22, GtRNAdb, mitotRNAdb and GENCODE)"
-        return own + read_rnas(SMALL_RNAS), f"{theirs} and {ours}" if own else ours
+        return own + human, f"{theirs} and {ours}" if own else ours
     is_human = any(species_of(rna.name) == "hsa" for rna in mirnas)
     lacks_hairpins = is_human and not any(rna.biotype == HAIRPIN for rna in own)
     replaced = {MIRNA} if lacks_hairpins else {MIRNA, HAIRPIN}
-    kept = [rna for rna in read_rnas(SMALL_RNAS) if rna.biotype not in replaced]
+    kept = [rna for rna in human if rna.biotype not in replaced]
     return own + kept, f"{theirs} and the shipped human reference without its miRNAs"
 
 
