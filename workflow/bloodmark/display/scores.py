@@ -11,11 +11,6 @@ from bloodmark.wording import with_interval
 TITLES = {"auroc": "AUROC", "auprc": "AUPRC", "f1": "F1", "brier": "Brier score"} | {
     SENSITIVITY_AT_TARGET: "sensitivity at 90% specificity"
 }
-CLINICAL_CAPTION = (
-    "The threshold for 90% specificity was set without the scored samples, so the specificity that it achieved "
-    "is given too. A lower Brier score is better. Calibrated probabilities have a slope of 1 and an intercept of "
-    "0: a slope under 1 means that they are too extreme, and an intercept under 0 that they are too high."
-)
 SCHEMES = {
     "holdout": "{repeats} random hold-out sets",
     "balanced": "{repeats} test sets with as many subjects of each class",
@@ -54,6 +49,18 @@ def wide_clinical(metrics: pd.DataFrame, rows: list[str], classes: int) -> pd.Da
     if classes == 2:
         return wide(metrics, rows, CLINICAL_METRICS)
     return wide(by_class(metrics), [*rows, "label"], CLINICAL_METRICS)
+
+
+def clinical_caption(table: pd.DataFrame) -> str:
+    """Of a `wide_clinical` table."""
+    threshold = (
+        "The threshold for 90% specificity was set without the scored samples, so the specificity that it achieved "
+        "is given too. "
+    )
+    return threshold * (TITLES[SENSITIVITY_AT_TARGET] in table) + (
+        "A lower Brier score is better. Calibrated probabilities have a slope of 1 and an intercept of 0: a slope "
+        "under 1 means that they are too extreme, and an intercept under 0 that they are too high."
+    )
 
 
 def by_class(metrics: pd.DataFrame) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from bloodmark.display.calibration import binned_probabilities, calibration_curve, draw_calibration
 from bloodmark.display.curves import classes_to_draw, draw_confusion, draw_curves
-from bloodmark.display.scores import CLINICAL_CAPTION, wide, wide_clinical
+from bloodmark.display.scores import clinical_caption, wide, wide_clinical
 from bloodmark.display.section import Section
 from bloodmark.external.decision_curves import draw_decision_curves
 from bloodmark.external.verdict import ExternalSet
@@ -34,7 +34,7 @@ def show_external(
     )
     part.table(f"{prefix}_scores", wide(tested.metrics, ["model"]), caption)
     clinical = wide_clinical(tested.metrics, ["model"], len(outcome.classes))
-    part.table(f"{prefix}_clinical_scores", clinical, lead + CLINICAL_CAPTION, shown=40)
+    part.table(f"{prefix}_clinical_scores", clinical, lead + clinical_caption(clinical), shown=40)
     if figures:
         draw_curves(part, f"{prefix}_curves", predictions, tested.scorer, lead, band=True)
         draw_confusion(part, f"{prefix}_confusion", predictions, outcome.classes, lead)

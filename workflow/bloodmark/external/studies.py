@@ -63,7 +63,7 @@ def show_summary(part: Section, scores: pd.DataFrame, pooled: pd.DataFrame, outc
             f"The random-effects summary of the {TITLES[outcome.main_metric]}, by restricted maximum likelihood. Hartung "
             "and Knapp's interval allows for the small number of studies. From three studies on, the 95% "
             "prediction interval says where a new study's score would lie. τ² is the variance between studies on "
-            "the pooling scale, and I² its share of all the variance."
+            "the logit scale, and I² its share of all the variance."
         )
         if summaries[0]["studies"] < ENOUGH_STUDIES:
             caption += " So few studies say little of how much laboratories differ, so the first interval is too narrow."

@@ -4,9 +4,9 @@ import pandas as pd
 
 from bloodmark.display.curves import draw_confusion, draw_curves
 from bloodmark.display.scores import (
-    CLINICAL_CAPTION,
     SCHEMES,
     by_class,
+    clinical_caption,
     score_lines,
     score_text,
     wide,
@@ -135,7 +135,7 @@ def show_scores(
         table = wide(by_class(metrics), ["model", "label"])
         part.table("scores_by_class", table, "Each class against the rest.", shown=40)
     table = wide_clinical(metrics, ["model"], len(cohort.outcome.classes))
-    part.table("clinical_scores", table, CLINICAL_CAPTION, shown=40)
+    part.table("clinical_scores", table, clinical_caption(table), shown=40)
     if curves:
         draw_curves(part, "curves", predictions, cohort.scorer)
         draw_confusion(part, "confusion", predictions, cohort.outcome.classes)
