@@ -191,13 +191,13 @@ def test_every_model_of_genotypes_ranks_the_risk_allele_first(tmp_path):
     alleles = rng.choice(["01", "02", "03", "04", "05"], (2, 90, 2))
     alleles[1, labels == "case", 0] = "15"
     columns = {locus: list(map(" ".join, pairs)) for locus, pairs in zip(["A", "DRB1"], alleles, strict=True)}
-    table, text = validate(genotypes(columns, labels), tmp_path, models_for("genotypes")).biomarkers()
+    table, _ = validate(genotypes(columns, labels), tmp_path, models_for("genotypes")).biomarkers()
     first = table.drop_duplicates("model")
     assert len(first) == len(models_for("genotypes"))
     assert set(zip(first["feature"], first["direction"], first["class"], strict=True)) == {
         ("DRB1*15", "up", "case")
     }
-    assert "each training fold chose 1 feature" in text
+    assert table.loc[table["model"] == "panel", "feature"].tolist() == ["DRB1*15"], "in every training fold"
 
 
 def test_probes_are_named_by_the_probe_map(tmp_path):
