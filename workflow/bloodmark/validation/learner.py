@@ -114,9 +114,9 @@ class Learner:
         """The rows as this model takes them: for a panel, reads are counts of named molecules."""
         if self.spec.small_rnas is None or data.sequences is None:
             return data
-        from bloodmark.small_rnas.molecules import molecule_counts
+        from bloodmark.small_rnas.molecules import assayable_counts
 
-        return molecule_counts(data, self.spec.small_rnas)
+        return assayable_counts(data, self.spec.small_rnas)
 
     def preprocessor(self) -> Preprocessor:
         model, input_type = self.spec.model, self.spec.input_type
