@@ -21,10 +21,10 @@ SCHEMES = ("kfold", "holdout", "balanced", "loo", "lobo")
 FEATURES, SITES = 60, 3
 
 
-def null_cohort(seed: int) -> Dataset:
-    """20 to 60 subjects from three sites, which differ in their share of cases."""
+def null_cohort(seed: int, most: int) -> Dataset:
+    """20 to `most` subjects from three sites, which differ in their share of cases."""
     rng = np.random.default_rng(seed)
-    size = rng.integers(20, 61)
+    size = rng.integers(20, most + 1)
     site, labels = np.arange(size) % SITES, np.full(size, "control")
     for number, share in enumerate(rng.uniform(0.25, 0.75, SITES)):
         rows = np.flatnonzero(site == number)
@@ -36,9 +36,9 @@ def null_cohort(seed: int) -> Dataset:
     return Dataset("analytes", values, np.arange(FEATURES).astype(str), ids, sheet=sheet)
 
 
-def null_auroc(model: str, scheme: str, seed: int) -> pd.Series:
+def null_auroc(model: str, scheme: str, seed: int, most: int = 60) -> pd.Series:
     """Its value and interval."""
-    data = null_cohort(seed)
+    data = null_cohort(seed, most)
     validation = ValidationSettings.model_validate({"scheme": scheme, "test_per_class": 3})
     spec = ModelSpec.model_validate({"kind": data.kind, "model": model, "seed": seed, "positive": "case"})
     predictions = cross_validate(Learner(spec), data, make_folds(data.design, validation, seed))

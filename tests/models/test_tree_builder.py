@@ -21,8 +21,12 @@ def test_the_private_builder_grows_the_trees_of_the_public_class(seed):
     }
 
     tried, random = features_tried(max_features, features), np.random.RandomState(seed)
-    grown = list(regression_trees(X, targets, weights, max_features=tried, random=random, **settings))
+    rising = outputs == 1 and seed % 4 < 2
+    grown = list(
+        regression_trees(X, targets, weights, max_features=tried, random=random, rising=rising, **settings)
+    )
 
+    settings["monotonic_cst"] = [1] * features if rising else None
     public = DecisionTreeRegressor(
         max_features=max_features, random_state=np.random.RandomState(seed), **settings
     )

@@ -35,9 +35,9 @@ def test_leaving_one_out_trains_every_model_on_the_same_class_sizes(classes):
 
 def test_counterweights_lift_the_pooled_auroc_of_null_cohorts(monkeypatch):
     """A few cohorts can show only this paired difference. check_null_schemes.py measures the mean itself."""
-    balanced = np.array([null_auroc("auto", "loo", seed)["value"] for seed in range(6)])
+    balanced = np.array([null_auroc("auto", "loo", seed, most=20)["value"] for seed in range(6)])
     monkeypatch.setattr("bloodmark.validation.splits.counterweights", lambda *_: [])
-    plain = np.array([null_auroc("auto", "loo", seed)["value"] for seed in range(6)])
+    plain = np.array([null_auroc("auto", "loo", seed, most=20)["value"] for seed in range(6)])
     assert (balanced - plain).mean() > 0.03
 
 

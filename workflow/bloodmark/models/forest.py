@@ -60,8 +60,11 @@ class Forest(Classifier):
     def fit(self, X: Any, y: Any) -> Self:
         return self.grow(*self._training_data(X, y, dtype=np.float32))
 
-    def grow(self, X: np.ndarray, codes: np.ndarray) -> Self:
-        """`fit` for a caller that has checked its matrix, and numbered its classes from 0."""
+    def grow(self, X: np.ndarray, codes: np.ndarray, rising: bool = False) -> Self:
+        """`fit` for a caller that has checked its matrix, and numbered its classes from 0.
+
+        With `rising`, the second of two classes never gets less likely as a feature grows.
+        """
         members = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
         random = check_random_state(self.random_state)
         # The squared error of class indicators is the Gini impurity. Two classes need only the second's.
@@ -77,6 +80,7 @@ class Forest(Classifier):
                 max_depth=self.max_depth,
                 min_samples_leaf=self.min_samples_leaf,
                 random=random,
+                rising=rising,
             )
         )
         value = np.concatenate([tree.value[:, :, 0] for tree in grown])

@@ -6,17 +6,16 @@ from typing import Self
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.preprocessing import StandardScaler
 
 from bloodmark.matrices import MILLION, MIN_COUNT_SPREAD
 from bloodmark.models.base import Classifier, require_range
+from bloodmark.models.forest import Forest
 from bloodmark.models.gram import RowSpace, row_space
 from bloodmark.models.kmerfidf import KmerFIDF
 from bloodmark.models.registry import Context
 from bloodmark.models.shared_work import SharedWork
 from bloodmark.models.splitting import grouped_folds
-from bloodmark.models.tree_arrays import TreeArrays
 from bloodmark.storable import stored
 
 
@@ -51,6 +50,18 @@ def scale_and_rotate(X: np.ndarray, counts: bool) -> tuple[DiscriminantScale, np
     return scale, X, row_space(X)
 
 
+class EqualisedForest(Forest):
+    """Each tree draws as many rows as there are, with every class equally likely."""
+
+    def _row_weights(self, members: list[np.ndarray], random: np.random.RandomState) -> np.ndarray:
+        total = sum(map(len, members))
+        counts = random.multinomial(total, [1 / len(members)] * len(members))
+        drawn = [
+            rows[random.randint(len(rows), size=count)] for rows, count in zip(members, counts, strict=True)
+        ]
+        return np.bincount(np.concatenate(drawn), minlength=total).astype(float)
+
+
 @stored("lda_forest", "classes_ n_features_in_ scaling_ coef_ trees_")
 class LdaForest(Classifier):
     """A forest on shrinkage-LDA scores.
@@ -79,18 +90,15 @@ class LdaForest(Classifier):
             scores[test] = space.coordinates[test] @ self._discriminants(space.coordinates[train], y[train]).T
         # On one or two noisy scores, small leaves would only trace the noise.
         leaf = max(1, np.unique(y, return_counts=True)[1].min() // 3)
-        # Of two classes, a higher score never speaks for the first, whatever a few held-out rows suggest.
-        rising = [1] if len(self.classes_) == 2 else None
-        forest = RandomForestClassifier(
+        forest = EqualisedForest(
             self.n_estimators,
             max_features=None,  # each class has one score that tells it, which a tree must be able to choose
             min_samples_leaf=leaf,
-            class_weight="balanced",
-            monotonic_cst=rising,
             random_state=self.random_state,
-        ).fit(scores, y)
-        trees = [estimator.tree_ for estimator in forest.estimators_]
-        self.trees_ = TreeArrays.of(trees, np.concatenate([tree.value[:, 0] for tree in trees]))
+        )
+        forest.n_features_in_ = scores.shape[1]
+        # Of two classes, a higher score never speaks for the first, whatever a few held-out rows suggest.
+        self.trees_ = forest.grow(scores.astype(np.float32), y, rising=len(self.classes_) == 2).trees_
         return self
 
     def _discriminants(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -24,10 +24,15 @@ def regression_trees(
     max_depth: int | None,
     min_samples_leaf: int,
     random: np.random.RandomState,
+    rising: bool = False,
 ) -> Iterator[Tree]:
-    """One tree for each set of weights. X is in single precision, and the targets and weights in double."""
+    """One tree for each set of weights. X is in single precision, and the targets and weights in double.
+
+    With `rising`, a tree's one output never falls as a feature grows.
+    """
     outputs = targets.shape[1]
-    search = SPLITTERS[splitter](MSE(outputs, len(X)), max_features, min_samples_leaf, 0.0, random, None)
+    monotonic = np.ones(X.shape[1], np.int8) if rising else None
+    search = SPLITTERS[splitter](MSE(outputs, len(X)), max_features, min_samples_leaf, 0.0, random, monotonic)
     builder = DepthFirstTreeBuilder(
         search, 2 * min_samples_leaf, min_samples_leaf, 0.0, max_depth or len(X), 0.0
     )
