@@ -13,7 +13,7 @@ def joined(words: Iterable[str], last: str = "and") -> str:
 
 
 def with_interval(value: float, low: float, high: float, lead: str = "95% interval ") -> str:
-    return f"{value:.2f} ({lead}{low:.2f} to {high:.2f})"
+    return f"{value:z.2f} ({lead}{low:z.2f} to {high:z.2f})"
 
 
 def shortened(name: str, most: int = 30) -> str:

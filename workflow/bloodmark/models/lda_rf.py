@@ -51,14 +51,11 @@ def scale_and_rotate(X: np.ndarray, counts: bool) -> tuple[DiscriminantScale, np
 
 
 class EqualisedForest(Forest):
-    """Each tree draws as many rows as there are, with every class equally likely."""
+    """Each tree draws as many rows as there are, the same number from each class."""
 
     def _row_weights(self, members: list[np.ndarray], random: np.random.RandomState) -> np.ndarray:
         total = sum(map(len, members))
-        counts = random.multinomial(total, [1 / len(members)] * len(members))
-        drawn = [
-            rows[random.randint(len(rows), size=count)] for rows, count in zip(members, counts, strict=True)
-        ]
+        drawn = [rows[random.randint(len(rows), size=total // len(members))] for rows in members]
         return np.bincount(np.concatenate(drawn), minlength=total).astype(float)
 
 
