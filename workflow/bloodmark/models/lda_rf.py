@@ -51,12 +51,13 @@ def scale_and_rotate(X: np.ndarray, counts: bool) -> tuple[DiscriminantScale, np
 
 
 class EqualisedForest(Forest):
-    """Each tree draws as many rows as there are, the same number from each class."""
+    """Each tree draws as many rows as there are, with every class equally likely."""
 
     def _row_weights(self, members: list[np.ndarray], random: np.random.RandomState) -> np.ndarray:
-        total = sum(map(len, members))
-        drawn = [rows[random.randint(len(rows), size=total // len(members))] for rows in members]
-        return np.bincount(np.concatenate(drawn), minlength=total).astype(float)
+        chances = np.empty(sum(map(len, members)))
+        for rows in members:
+            chances[rows] = 1 / (len(members) * len(rows))
+        return random.multinomial(len(chances), chances).astype(float)
 
 
 @stored("lda_forest", "classes_ n_features_in_ scaling_ coef_ trees_")
