@@ -68,6 +68,20 @@ def test_the_threshold_for_90_specificity_comes_from_training_rows_alone(name):
     assert abs(clean[0] - leaked[0]) > 0.01
 
 
+def test_a_left_out_subject_has_no_say_in_its_own_threshold():
+    folds = make_folds(DATA.sheet, ValidationSettings(scheme="loo"), seed=1)
+    values = DATA.values.copy()
+    values[folds[0].test] = np.random.default_rng(1).integers(0, 10**6, values.shape[1])
+    clean, altered = (
+        [
+            result.model.cutoffs["b"]
+            for result in run_folds(learner("logistic", "counts"), data, folds[:6], True)
+        ]
+        for data in (DATA, replace(DATA, values=values))
+    )
+    assert clean[0] == altered[0] and clean[1:] != altered[1:]
+
+
 @pytest.mark.parametrize("classes", [["a", "b"], ["a"]], ids=["both classes", "controls alone"])
 def test_recalibration_learns_from_the_labelled_samples_alone(classes, tmp_path):
     def files(data):
