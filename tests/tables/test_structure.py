@@ -173,6 +173,22 @@ def test_a_file_for_each_sample(tmp_path):
     assert read(star, "counts", ["P3"], value_column="column 4").values.tolist() == [[8, 7]]
 
 
+def test_nanostrings_raw_files(tmp_path):
+    def rcc(sample, scale):
+        about = f"<Header>\nFileVersion,1.7\n</Header>\n\n<Sample_Attributes>\nID,{sample}\nOwner,\n</Sample_Attributes>\n\n"
+        probes = [f"Endogenous,gene{n},NM_{n}.1,{scale * n}" for n in (3, 1, 4, 9)] + [
+            "Positive,POS_A(128),ERCC_1,9000"
+        ]
+        table = "\n".join(["<Code_Summary>", "CodeClass,Name,Accession,Count", *probes, "</Code_Summary>"])
+        return saved(
+            tmp_path, f"{about}{table}\n\n<Messages>\n</Messages>\n".replace("\n", "\r\n"), f"{sample}.RCC"
+        )
+
+    data = read([rcc("P2", 20), rcc("P1", 10)], "counts", ["P1", "P2"])
+    assert data.features.tolist() == ["gene3", "gene1", "gene4", "gene9"]
+    assert data.values.tolist() == [[30, 10, 40, 90], [60, 20, 80, 180]]
+
+
 def test_columns_for_two_visits_are_not_chosen_between(tmp_path):
     path = saved(tmp_path, "f\tP1_pre\tP1_post\tP2_pre\tP2_post\ng\t1\t2\t3\t4\n")
     with pytest.raises(InputError, match="'pre', 'post'"):

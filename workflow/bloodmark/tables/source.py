@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 
 from bloodmark.errors import InputError
@@ -46,7 +46,10 @@ def open_source(path: Path, matcher: Matcher, settings: TableSettings) -> Source
     if is_spaced(head):
         records = ((line, "\t".join(text.split())) for line, text in chain(head, records))
         head = take_head(records)
-    if any(COLDATA.match(text) for _, text in head):
+    if head and head[0][1].rstrip() == "<Header>":
+        records = code_summary(chain(head, records))
+        head = take_head(records)
+    elif any(COLDATA.match(text) for _, text in head):
         records = gff_records(chain(head, records), path)
         head = take_head(records)
     elif head and head[0][1].startswith(("!Series_", "!Sample_", "!series_matrix")):
@@ -125,6 +128,12 @@ def take_head(records: Iterator[Record]) -> list[Record]:
         if rows >= HEAD_ROWS or (size > HEAD_CHARACTERS and len(head) > 2):
             break
     return head
+
+
+def code_summary(records: Iterator[Record]) -> Iterator[Record]:
+    """The table of a NanoString RCC file, which holds one sample."""
+    table = islice(dropwhile(lambda record: not record[1].startswith("<Code_Summary>"), records), 1, None)
+    return takewhile(lambda record: not record[1].startswith("</Code_Summary>"), table)
 
 
 def series_records(records: Iterator[Record]) -> tuple[Iterator[Record], dict[str, str]]:
