@@ -34,10 +34,10 @@ IDS = [
 ]
 CLASSES = ("<script>x</script>", "a/b {c} $d$")
 SETTINGS = (*QUICK, "--set", "analyses={'../a b': {}}", "--models", "logistic")
+SCORES = ("metrics.tsv", "predictions.tsv", "test_predictions.tsv")
 
 
-def tables(out):
-    names = ("metrics.tsv", "predictions.tsv", "test_predictions.tsv", "biomarkers.tsv", "audit.tsv")
+def tables(out, names=(*SCORES, "biomarkers.tsv", "audit.tsv")):
     return {name: (out / name).read_text() for name in names}
 
 
@@ -85,8 +85,10 @@ def test_a_killed_run_on_other_cores_and_jobs_ends_with_the_same_tables(study, t
 
 
 def test_without_the_worker_the_tables_are_the_same(study, tmp_path):
-    bloodmark("run", *study[0], *SETTINGS, "--out", tmp_path, env=os.environ | {"BLOODMARK_WORKER": "off"})
-    assert tables(tmp_path) == tables(study[1])
+    """Each job then imports its libraries, so this stops at the scores. check_deployment.py goes to the report."""
+    alone = os.environ | {"BLOODMARK_WORKER": "off"}
+    bloodmark("run", *study[0], *SETTINGS, "--out", tmp_path, "--", "--until", "gather_scores", env=alone)
+    assert tables(tmp_path, SCORES) == tables(study[1], SCORES)
 
 
 def test_a_table_replaced_by_an_older_file_is_read_again(study, tmp_path):
