@@ -39,7 +39,7 @@ def builtin_inserts(path: Path, trimming: Trimming) -> list[str]:
 def trim_with_tools(paths: list[Path], trimming: Trimming, folder: Path) -> None:
     """What the rules `stage_reads` and `trimmomatic` do, all in one folder."""
     require("trimmomatic")
-    stage_reads(paths, trimming, folder)
+    stage_reads(paths, trimming, folder, cohort=[])
     lines = (folder / "trimmomatic.txt").read_text().splitlines()
     for lane, line in zip(read_plan(folder)[0], lines, strict=True):
         _, phred, *steps = line.split()

@@ -15,6 +15,7 @@ from read_files import LET_7A, MIR_16, QIASEQ, TRUSEQ, fastq, inserts, saved, si
 from bloodmark.dataset import Dataset
 from bloodmark.errors import InputError
 from bloodmark.features.steps import count_kmers
+from bloodmark.reads.engine import collapse
 from bloodmark.reads.kits import Layout
 from bloodmark.reads.mirnas import known_mirnas
 from bloodmark.reads.options import Trimming
@@ -244,6 +245,15 @@ def count_cohort(files):
     return Dataset.load(Path("matrix")), " ".join(
         warnings(pd.DataFrame(json.loads(Path("qc.json").read_text())))
     )
+
+
+@pytest.mark.parametrize(("last", "ends"), [(4, 4), (0, 0)], ids=["one kit", "two kits"])
+def test_a_library_too_small_to_show_its_layout_takes_that_of_a_cohort_that_agrees(tmp_path, last, ends):
+    texts = {"few": library(2, 4, 4), "a": library(60, 4, 4), "b": library(60, last, last)}
+    cohort = [saved(tmp_path / name, fastq(reads)) for name, reads in texts.items()]
+    qc = collapse(cohort[:1], Trimming(), cohort=[*cohort, tmp_path / "absent"])[1]
+    assert (qc["random_5p"], qc["random_3p"]) == (ends, ends)
+    assert qc["layout_from"] == ("other libraries" if ends else "guess")
 
 
 def test_a_guess_that_is_unlike_the_cohort_is_told_everywhere(tmp_path, monkeypatch, capsys):

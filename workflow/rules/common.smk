@@ -26,8 +26,15 @@ def job(name, after=""):
     return f"{after}printf '%s\\n' {{params.files:q}} {{params.settings:q}} | {command} 2> >(tee -a {{log:q}} >&2)"
 
 
-def arguments(tracked=True, **values):
-    """A job's params. Each value may be a function of the wildcards. The job reruns when a tracked one changes."""
+def arguments(tracked=True, hints=None, **values):
+    """A job's params. Each value may be a function of the wildcards. The job reruns when a tracked one changes.
+
+    `hints` are further arguments, which are never tracked.
+    """
+
+    def named_files(wildcards, input, output, threads):
+        given = {key: real_name(name) for key, name in input.items() if name} | (hints or {})
+        return json.dumps(given | dict(output.items()) | {"threads": threads, "outputs": list(output.keys())})
 
     def settings(wildcards):
         given = {name: value(wildcards) if callable(value) else value for name, value in values.items()}
@@ -39,11 +46,6 @@ def arguments(tracked=True, **values):
         "files": named_files,
         "launcher": lambda wildcards, input: LAUNCHER,
     }
-
-
-def named_files(wildcards, input, output, threads):
-    given = {key: real_name(name) for key, name in input.items() if name}
-    return json.dumps(given | dict(output.items()) | {"threads": threads, "outputs": list(output.keys())})
 
 
 def user_file(path):

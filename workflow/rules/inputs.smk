@@ -85,6 +85,11 @@ def sra_key(path):
 SRA_FILES = {sra_key(path): path for sample in SEQUENCED for path in sample.reads if is_sra(path)}
 
 
+# A few of the user's files, spread over the sheet, for a library that is too small to show its own layout.
+LENDERS = [str(s.reads[0]) for s in SEQUENCED if s.reads and not is_sra(s.reads[0]) and not study.simulated]
+LENDERS = LENDERS[:: 1 + len(LENDERS) // 12]
+
+
 def runs_lacking(pattern):
     """What was fetched and kept is no rule's output, so that no upgrade or setting fetches it again."""
     return [run for run in RUN_ORDER if not Path(pattern.format(run=run)).exists()]

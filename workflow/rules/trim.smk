@@ -22,7 +22,7 @@ if READS.engine == "builtin":
             mem_mb=scaled(700, per_input_mb=0.8),
             runtime=scaled(10, per_input_mb=0.005),
         params:
-            **arguments(trimming=trimming_of),
+            **arguments(trimming=trimming_of, hints={"cohort": LENDERS}),
             replaced=reads_fingerprint,
         shell:
             job("trim:collapse_reads")
@@ -42,7 +42,7 @@ else:
             mem_mb=scaled(700),
             runtime=scaled(10, per_input_mb=0.01),
         params:
-            **arguments(trimming=trimming_of),
+            **arguments(trimming=trimming_of, hints={"cohort": LENDERS}),
             replaced=reads_fingerprint,
         shell:
             job("tools:stage_reads")

@@ -22,6 +22,7 @@ ENOUGH_INSERTS = 500
 LONGEST_SMALL_RNA = 80  # with its added bases; longer reads without an adapter are amplicons or the like
 # What a layout rests on, as qc.tsv words it.
 DECLARED, MIRNAS, LIKENESS, GUESS = "declared", "known miRNAs", "reads alike", "guess"
+COHORT = "other libraries"
 
 
 @dataclass(frozen=True)

@@ -17,14 +17,18 @@ from bloodmark.reads.trimming import Trimmer
 
 
 def collapse(
-    paths: Sequence[Path], trimming: Trimming, order: Path | None = None, threads: int = 1
+    paths: Sequence[Path],
+    trimming: Trimming,
+    order: Path | None = None,
+    threads: int = 1,
+    cohort: Sequence[Path] = (),
 ) -> tuple[CollapsedTable, dict[str, Any]]:
     """`order` gets each kept read's row. It is left empty if any of the reads came collapsed."""
     given = [open_reads(path) for path in paths]
     files = first_mates(given)
     trimmer = Trimmer(trimming)
     # Every file's start is checked before any is read through.
-    starts = inspect_files(files, trimming)
+    starts = inspect_files(files, trimming, cohort)
     used: list[FileStart] = []
     with order.open("wb") if order else nullcontext() as stream:
         is_ordered = all(file.form != COLLAPSED for file in files)

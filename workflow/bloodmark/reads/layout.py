@@ -1,7 +1,7 @@
 """How to read a file: what its first reads show, checked against what the user declared."""
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import dropwhile, islice, takewhile
 from pathlib import Path
@@ -62,9 +62,29 @@ def borrowing(start: FileStart, others: Sequence[FileStart]) -> FileStart:
     return replace(start, layout=lender.layout, note=lender.note, source=lender.source) if lender else start
 
 
-def inspect_files(files: Sequence[ReadFile], trimming: Trimming) -> list[FileStart]:
+def inspect_files(
+    files: Sequence[ReadFile], trimming: Trimming, cohort: Sequence[Path] = ()
+) -> list[FileStart]:
+    """`cohort` are files of other samples, which are opened only if one of these cannot show its own layout."""
     starts = [inspect_file(file.path, trimming) for file in files]
-    return [borrowing(start, starts) for start in starts]
+    starts = [borrowing(start, starts) for start in starts]
+    if not any(start.source == detection.GUESS and start.layout.adapter for start in starts):
+        return starts
+    others = []
+    for path in cohort:
+        with suppress(InputError):  # that sample's own job says what is wrong
+            others.append(inspect_file(path, trimming))
+    return [as_the_cohort(start, others) for start in starts]
+
+
+def as_the_cohort(start: FileStart, others: Sequence[FileStart]) -> FileStart:
+    """Studies mix kits, so a guess gives way only if all the others with its adapter show one layout."""
+    shown = {
+        o.layout for o in others if o.source != detection.GUESS and o.layout.adapter == start.layout.adapter
+    }
+    if start.source != detection.GUESS or len(shown) != 1:
+        return start
+    return replace(start, layout=shown.pop(), note="", source=detection.COHORT)
 
 
 def inspect_file(path: Path, trimming: Trimming, part: int = 0, before: FileStart | None = None) -> FileStart:

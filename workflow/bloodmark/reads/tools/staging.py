@@ -37,11 +37,13 @@ class Lane:
         return folder / f"{self.name}_after.fastq"
 
 
-def stage(paths: Sequence[Path], trimming: Trimming, name: str, folder: Path) -> None:
+def stage(
+    paths: Sequence[Path], trimming: Trimming, name: str, folder: Path, cohort: Sequence[Path] = ()
+) -> None:
     """Files and their parts stay apart, because each has its own layout and quality encoding."""
     given = [open_reads(path) for path in paths]
     files = first_mates(given)
-    starts = inspect_files(files, trimming)
+    starts = inspect_files(files, trimming, cohort)
     folder.mkdir(parents=True, exist_ok=True)
     lanes: list[Lane] = []
     for file, first in zip(files, starts, strict=True):

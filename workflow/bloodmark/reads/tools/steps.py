@@ -15,8 +15,8 @@ from bloodmark.reads.tools.staging import read_plan, stage
 from bloodmark.reads.tools.trimmomatic import check_log, write_commands
 
 
-def stage_reads(reads: list[Path], trimming: Trimming, staged: Path) -> None:
-    stage(reads, trimming, staged.name, staged)
+def stage_reads(reads: list[Path], trimming: Trimming, staged: Path, cohort: list[Path]) -> None:
+    stage(reads, trimming, staged.name, staged, cohort)
     lanes = read_plan(staged)[0]
     write_commands(lanes, trimming.quality, staged)
     # FASTA and collapsed reads were staged with stand-in qualities, of which FastQC has nothing true to say.
