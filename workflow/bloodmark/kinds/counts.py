@@ -7,7 +7,7 @@ import numpy as np
 
 from bloodmark.dataset import Dataset
 from bloodmark.kinds._kind import Abundances, Kind
-from bloodmark.matrices import MILLION, MIN_COUNT_SPREAD, depths, row_chunks
+from bloodmark.matrices import MILLION, MIN_COUNT_SPREAD, chunks, depths, row_chunks
 from bloodmark.models.registry import InputType
 from bloodmark.preprocess.counts import CountsAgain, LogCounts, LogCpm, often_seen
 from bloodmark.preprocess.features import mostly_measured
@@ -59,9 +59,10 @@ class Counts(Kind):
         totals = depths(data) if settings.depth else np.full(len(data), depths(data).mean())
         kept = well_counted(data.values, totals, data.design["label"].value_counts().min())
         kept &= mostly_measured(data, settings.max_missing)
-        counts = data.values[:, kept]
-        sizes = tmm_library_sizes(counts) if settings.depth else totals
-        values = np.log2((np.maximum(counts, 0) + 0.5) * (MILLION / (sizes[:, None] + 1)))
+        values = data.values.compress(kept, axis=1)
+        sizes = tmm_library_sizes(values) if settings.depth else totals
+        for rows in chunks(*values.shape):
+            values[rows] = np.log2((np.maximum(values[rows], 0) + 0.5) * (MILLION / (sizes[rows, None] + 1)))
         values[sizes == 0] = np.nan
         preparation = "edgeR's filter of low counts" + (" and TMM normalisation" if settings.depth else "")
         return Abundances(values, data.features[kept], np.ones(kept.sum(), bool), preparation, sizes)

@@ -22,11 +22,11 @@ def well_counted(counts: np.ndarray, depths: np.ndarray, smallest_class: int) ->
 
 def tmm_library_sizes(counts: np.ndarray) -> np.ndarray:
     """Each row's total times its trimmed mean of M-values (Robinson and Oshlack 2010); 0 for an empty row."""
-    sizes = np.nansum(counts, axis=1, dtype=float)
+    sizes = np.array([np.nansum(row, dtype=float) for row in counts])
     rows = np.flatnonzero(sizes)
     if len(rows):
         quartiles = np.array([np.nanquantile(counts[row].astype(float), 0.75) for row in rows]) / sizes[rows]
-        fullest = np.nansum(np.sqrt(counts), axis=1).argmax()
+        fullest = np.argmax([np.nansum(np.sqrt(row)) for row in counts])
         typical = rows[abs(quartiles - quartiles.mean()).argmin()] if np.median(quartiles) else fullest
         logs = np.array([trimmed_log_ratio(counts[row], counts[typical]) for row in rows])
         sizes[rows] *= np.exp2(logs - logs.mean())
