@@ -2,10 +2,13 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from cohorts import cohort, write_study
 from helpers import QUICK, bloodmark, read_tsv, refusal
+
+from bloodmark.runtime.outdated import clear_replaced, set_aside
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("outdated")]
 BRIEF = (*QUICK, "--set", "analyses.main.brief=true", "--cores", "2")
@@ -137,3 +140,15 @@ def test_predict_without_labels_leaves_no_earlier_scores(study):
     bloodmark(*command)
 
     assert (folder / "new.tsv").exists() and not (folder / "new.metrics.tsv").exists()
+
+
+def test_a_users_file_with_a_results_name_is_kept(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mine, earlier = Path("differential.tsv"), Path("metrics.tsv")
+    mine.write_text("gene\tbaseMean\tlog2FoldChange\n")
+    earlier.write_text("analysis\tmodel\tmetric\nold\n")
+    set_aside([mine, earlier], [])
+    mine.write_text("analysis\tcontrast\tfeature\n")
+    earlier.write_text("analysis\tmodel\tmetric\nnew\n")
+    clear_replaced()
+    assert [path.read_text()[:4] for path in Path("outdated").glob("*/*")] == ["gene"]

@@ -62,11 +62,19 @@ def move(source: Path, target: Path) -> None:
     source.rename(target)
 
 
+def start_of(path: Path) -> bytes:
+    """Enough to hold a page's doctype, or the first columns that every run gives a table."""
+    with path.open("rb") as stream:
+        return stream.read(15)
+
+
 def clear_replaced() -> None:
     """Delete what this workflow wrote and has since made again, and put users' files back."""
     for stamp in OUTDATED.glob("before-*"):
         for name in filter(Path.exists, map(Path, RESULT_FILES)):
-            (stamp / name).unlink(missing_ok=True)
+            # A user may have had a file of that name, such as their own differential.tsv.
+            if (stamp / name).is_file() and start_of(stamp / name) == start_of(name):
+                (stamp / name).unlink()
         for listing in list(stamp.rglob(WRITTEN)):
             old, new = listing.parent, listing.parent.relative_to(stamp)
             written = set(json.loads(listing.read_text()))
